@@ -1,0 +1,127 @@
+// One recorded call. Every number in this file is part of the format (docs/format.md).
+#pragma once
+
+#include "format/bytes.h"
+
+enum gt_op {
+    GT_OP_VOID = 0, // a withdrawn record, never shown
+    GT_OP_ALLOC = 1,
+    GT_OP_FREE = 2,
+    GT_OP_FREE_RESULT = 3, // the outcome of this thread's free that was stored as pending
+    GT_OP_MAP = 4,
+    GT_OP_UNMAP = 5,
+    GT_OP_RETAIN = 6,
+    GT_OP_LAUNCH = 7,
+    GT_OP_SYNC = 8,
+    GT_OP_INIT = 9,
+    GT_OP_LOAD_DRIVER = 10,
+    GT_OP_SET_DEVICE = 11,
+    GT_OP_CONTEXT_CREATE = 12,
+    GT_OP_CONTEXT_DESTROY = 13,
+    GT_OP_MEMORY_INFO = 14,
+    GT_OP_POOL_INFO = 15,
+    GT_OP_PEER = 16,
+    GT_OP_LOAD_CODE = 17,
+    GT_OP_LIBRARY_CREATE = 18,
+    GT_OP_LIBRARY_DESTROY = 19,
+    GT_OP_RESOURCE = 20,
+    GT_OP_CAPTURE = 21,
+    GT_OP_OTHER = 22,
+    GT_OP_LAST_ERROR = 23,
+    GT_OP_OUT_OF_MEMORY = 24, // a framework's allocator gave up
+    GT_OP_LABEL = 25,
+    GT_OP_RANGE = 26,
+    GT_OP_MARK = 27,
+    GT_OP_SIGNAL = 28,
+    GT_OP_SIGNAL_RETURN = 29,
+    GT_OP_EXCEPTION = 30,
+    GT_OP_FORK = 31,
+    GT_OP_POOL = 32,
+    GT_OP_COUNT = 64, // room for later operations, which readers pass over
+};
+
+enum gt_memory_kind {
+    GT_MEMORY_NONE = 0,
+    GT_MEMORY_DEVICE = 1,
+    GT_MEMORY_MANAGED = 2,
+    GT_MEMORY_ARRAY = 3,
+    GT_MEMORY_POOL = 4,
+    GT_MEMORY_PHYSICAL = 5,
+    GT_MEMORY_PINNED = 6,
+    GT_MEMORY_REGISTERED = 7,
+    GT_MEMORY_HOST_PHYSICAL = 8,
+    GT_MEMORY_TENSOR = 9,
+    GT_MEMORY_ADDRESSES = 10,
+    GT_MEMORY_KIND_COUNT
+};
+
+enum gt_event_flag {
+    GT_EVENT_PENDING = 1,   // a free whose real call had not returned
+    GT_EVENT_TAKEN = 2,     // in a tail only: the pending record was copied to the ring
+    GT_EVENT_CAPTURING = 4, // some stream of the process was being captured
+    GT_EVENT_DEFERRED = 8,  // became a graph node: it has no effect until the graph runs
+    GT_EVENT_REPLAYED = 16, // the effect of such a node, at the graph's launch
+    GT_EVENT_QUERY = 32,    // asked by the shim, not by the program
+};
+
+enum gt_api {
+    GT_API_NONE = 0,
+    GT_API_RUNTIME = 1,
+    GT_API_DRIVER = 2,
+    GT_API_CUBLAS = 3,
+    GT_API_CUDNN = 4,
+    GT_API_NCCL = 5,
+    GT_API_ACL = 6,
+    GT_API_RT = 7,
+    GT_API_HCCL = 8,
+    GT_API_ATB = 9,
+    GT_API_FRAMEWORK = 10,
+    GT_API_LOADER = 11,
+};
+
+// A device is its index in the process, with GT_DEVICE_ASCEND added for an NPU.
+enum { GT_DEVICE_UNKNOWN = 0x7f, GT_DEVICE_ASCEND = 0x80, GT_DEVICE_SLOTS = 256 };
+
+struct gt_event {
+    uint64_t time; // CLOCK_MONOTONIC, ns
+    uint64_t address;
+    uint64_t bytes;
+    uint64_t extra;
+    uint64_t stream;
+    uint32_t site;
+    uint32_t object;
+    uint32_t tid;
+    int32_t code;
+    uint16_t call;
+    uint16_t within;
+    uint8_t op;
+    uint8_t kind;
+    uint8_t device;
+    uint8_t flags;
+};
+_Static_assert(sizeof(struct gt_event) == 64, "the size of a tail record is part of the format");
+
+static inline unsigned gt_device_index(unsigned device) {
+    return device & GT_DEVICE_UNKNOWN;
+}
+
+static inline bool gt_kind_is_device(uint64_t kind) {
+    return kind >= GT_MEMORY_DEVICE && kind <= GT_MEMORY_PHYSICAL;
+}
+
+static inline bool gt_kind_is_host(uint64_t kind) {
+    return kind >= GT_MEMORY_PINNED && kind <= GT_MEMORY_HOST_PHYSICAL;
+}
+
+// The size that an allocation obtained, which padding can make larger than the size asked for.
+static inline uint64_t gt_event_obtained(const struct gt_event *event) {
+    return event->extra && !event->code ? event->extra : event->bytes;
+}
+
+static inline bool gt_event_failed(const struct gt_event *event) {
+    return event->code && event->op != GT_OP_FREE_RESULT;
+}
+
+static inline bool gt_event_requests_memory(const struct gt_event *event) {
+    return event->op == GT_OP_ALLOC || event->op == GT_OP_OUT_OF_MEMORY;
+}

@@ -1,0 +1,38 @@
+// A checksummed zstd frame with a header that lets a reader find it again after damage.
+#pragma once
+
+#include "format/bytes.h"
+
+#include <zstd.h>
+
+#define GT_FRAME_MAGIC "GTFR"
+
+// A frame may claim to expand to this many bytes and no more.
+#define GT_FRAME_RAW_LIMIT ((size_t)256 << 20)
+
+struct gt_frame {
+    char magic[4];
+    uint32_t packed_size, raw_size;
+    uint32_t count;       // of events
+    uint64_t first_event; // how many events of the process come before it
+    uint32_t reserved;
+    uint32_t checksum;
+};
+
+struct gt_part {
+    const uint8_t *data;
+    size_t size;
+};
+
+ZSTD_CCtx *gt_frame_compressor_create(void);
+
+// Appends one frame that holds the parts back to back, each with entropy tables of its own.
+bool gt_frame_put(struct gt_buffer *out, ZSTD_CCtx *compressor, const struct gt_part *parts,
+                  size_t part_count, uint64_t first_event, uint32_t count);
+
+// Moves past the next frame with an intact header, and gives its compressed bytes.
+bool gt_frame_next(struct gt_cursor *stream, struct gt_frame *frame, struct gt_cursor *packed);
+
+// Replaces the content of `raw`.
+bool gt_frame_expand(ZSTD_DCtx *expander, const struct gt_frame *frame, struct gt_cursor packed,
+                     struct gt_buffer *raw);

@@ -1,0 +1,23 @@
+project(
+  'gputrace', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu17', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DGT_VERSION="@0@"'.format(meson.project_version()),
+  '-Wno-missing-field-initializers', '-Wshadow', '-Wformat=2', '-Wno-format-nonliteral',
+  '-fno-strict-aliasing',
+  cc.get_supported_arguments('-Wno-format-truncation'),
+  language: 'c',
+)
+
+root = include_directories('.')
+zstd = dependency('libzstd')
+dl = cc.find_library('dl')
+
+subdir('format')
+subdir('shim')

@@ -1,0 +1,5 @@
+// Facts about the process and its machine, since the trace may be read on another one.
+#pragma once
+
+// Under the notes lock.
+void gt_context_record(unsigned serial);

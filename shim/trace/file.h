@@ -1,0 +1,25 @@
+// This process's trace file. It grows by extents, each reserved on disk before it is mapped, so a
+// full disk is an error and never SIGBUS. No descriptor stays open for the program to close.
+#pragma once
+
+#include "format/layout.h"
+#include "shim/base/system.h"
+
+// NULL until the file exists.
+extern struct gt_header *gt_file_header;
+
+// Says why if it fails. `*serial` counts earlier files of this pid in the run, as after an exec.
+bool gt_file_create(unsigned *serial);
+// Ends recording for good, with one line that gives `reason`.
+void gt_file_stop(const char *reason);
+bool gt_file_is_recording(void);
+bool gt_file_belongs_to_this_process(void);
+void gt_file_after_fork(void);
+
+struct gt_tail *gt_file_add_tail(uint64_t capacity);
+
+// Each stream has one writer at a time. Returns the capacity, which may be less than `size`
+// (with errno set), and is never grown past `limit`.
+uint64_t gt_stream_reserve(enum gt_stream_id stream, uint64_t size, uint64_t limit);
+void gt_stream_write(enum gt_stream_id stream, uint64_t position, const void *data, size_t size);
+void gt_stream_read(enum gt_stream_id stream, uint64_t position, void *out, size_t size);

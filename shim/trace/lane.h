@@ -1,0 +1,55 @@
+// A lane is one thread's way into the file: its tail, and how far the tail has been drained.
+//
+// Order across threads comes from the clock, not from a shared counter. An event is published
+// before anything that depends on it can be stamped: a free before its real call, an allocation
+// before its address is returned. A drain reads the clock first and takes only older events, so
+// whatever it misses was concurrent with what it took.
+#pragma once
+
+#include "format/layout.h"
+#include "shim/base/system.h"
+
+struct gt_lane {
+    struct gt_tail *tail;
+    uint64_t head, mask;
+    uint64_t check_at; // the head at which to look at `drained` again
+    _Alignas(64) uint64_t drained;
+    bool in_use;
+};
+
+extern bool gt_clock_can_tie;
+
+// Returns NULL if the file cannot grow.
+struct gt_lane *gt_lane_acquire(void);
+void gt_lane_release(struct gt_lane *lane);
+void gt_lanes_init(void);
+void gt_lanes_after_fork(void);
+
+// Drains the tails if this one is filling up. False if there is no room.
+bool gt_lane_make_room(struct gt_lane *lane);
+uint64_t gt_stamp_without_ties(uint64_t now);
+// Ends the pending state of record `number`, or withdraws the record. False if it is too late:
+// the record is in the ring, and its outcome needs a record of its own.
+bool gt_lane_settle(struct gt_lane *lane, uint64_t number, bool succeeded);
+
+static inline uint64_t gt_stamp(void) {
+    uint64_t now = gt_clock(CLOCK_MONOTONIC);
+    return GT_UNLIKELY(gt_clock_can_tie) ? gt_stamp_without_ties(now) : now;
+}
+
+static inline uint64_t gt_lane_used(const struct gt_lane *lane) {
+    return lane->head - GT_LOAD(lane->drained);
+}
+
+// The caller has made sure that there is room.
+static inline void gt_lane_publish(struct gt_lane *lane, const struct gt_event *event) {
+    lane->tail->records[lane->head & lane->mask] = *event;
+    GT_STORE(lane->tail->head, ++lane->head);
+}
+
+static inline bool gt_lane_append(struct gt_lane *lane, const struct gt_event *event) {
+    if (GT_UNLIKELY(lane->head >= lane->check_at) && !gt_lane_make_room(lane))
+        return false;
+    gt_lane_publish(lane, event);
+    return true;
+}
