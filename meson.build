@@ -19,5 +19,8 @@ root = include_directories('.')
 zstd = dependency('libzstd')
 dl = cc.find_library('dl')
 
+private_directory = get_option('libdir') / 'gputrace'
+
 subdir('format')
 subdir('shim')
+subdir('sim')

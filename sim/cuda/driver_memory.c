@@ -1,0 +1,278 @@
+// The simulated driver: every kind of memory.
+#include "sim/cuda/driver.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PITCH_ALIGNMENT = 512, GRANULARITY = 2 << 20, POOL_GRANULARITY = 32 << 20 };
+enum { LOCATION_DEVICE = 1, POOL_THRESHOLD = 4, POOL_RESERVED = 5, POOL_USED = 7 };
+static const uint64_t first_device_address = 1ULL << 48;
+
+struct pool {
+    struct sim_device *device;
+    uint64_t used, idle, threshold;
+    struct pool *next;
+};
+
+static struct pool *pools, *default_pools[SIM_DEVICE_LIMIT];
+static uint64_t pinned_bytes, reserved_addresses;
+
+static int allocate(uint64_t *address, const struct sim_device *device, size_t bytes,
+                    const void *owner) {
+    const struct sim_block *block = bytes ? sim_allocate(device, bytes, owner) : NULL;
+    *address = block ? block->key : 0;
+    return block ? 0 : (bytes ? OUT_OF_MEMORY : INVALID_VALUE);
+}
+
+int cuMemGetInfo_v2(size_t *free_bytes, size_t *total) {
+    ENTER(NEEDS_CONTEXT);
+    *free_bytes = sim_free_bytes(current->device);
+    *total = current->device->total;
+    return 0;
+}
+
+int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
+    ENTER(NEEDS_CONTEXT);
+    return allocate(address, current->device, bytes, current);
+}
+
+int cuMemAllocManaged(uint64_t *address, size_t bytes, unsigned flags) {
+    ENTER(NEEDS_CONTEXT);
+    return allocate(address, current->device, bytes, current);
+}
+
+int cuMemAllocPitch_v2(uint64_t *address, size_t *pitch, size_t width, size_t height,
+                       unsigned element) {
+    ENTER(NEEDS_CONTEXT);
+    *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
+    return allocate(address, current->device, *pitch * height, current);
+}
+
+int cuMemFree_v2(uint64_t address) {
+    ENTER(NEEDS_CONTEXT);
+    return sim_release(address) ? 0 : INVALID_VALUE;
+}
+
+int cuArray3DCreate_v2(void **array, const struct gpusim_array *shape) {
+    enum { FLOAT = 0x20 };
+    ENTER(NEEDS_CONTEXT);
+    size_t elements = shape->width * (shape->height ? shape->height : 1) * (shape->depth ? shape->depth : 1);
+    return allocate((uint64_t *)array, current->device,
+                    elements * shape->channels * (shape->format == FLOAT ? 4 : 1), current);
+}
+
+int cuArrayDestroy(void *array) {
+    ENTER(NEEDS_CONTEXT);
+    return sim_release((uintptr_t)array) ? 0 : INVALID_VALUE;
+}
+
+int cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
+    ENTER(NEEDS_CONTEXT);
+    if (pinned_bytes + bytes > sim_setting("GPUSIM_PINNED_LIMIT", UINT64_MAX) ||
+        posix_memalign(address, PITCH_ALIGNMENT, bytes) != 0)
+        return OUT_OF_MEMORY;
+    pinned_bytes += malloc_usable_size(*address);
+    return 0;
+}
+
+int cuMemFreeHost(void *address) {
+    ENTER(NEEDS_CONTEXT);
+    pinned_bytes -= malloc_usable_size(address);
+    free(address);
+    return 0;
+}
+
+int cuMemHostRegister_v2(void *address, size_t bytes, unsigned flags) {
+    ENTER(NEEDS_CONTEXT);
+    return pinned_bytes + bytes > sim_setting("GPUSIM_PINNED_LIMIT", UINT64_MAX) ? OUT_OF_MEMORY : 0;
+}
+
+int cuMemHostUnregister(void *address) {
+    ENTER(NEEDS_CONTEXT);
+    return 0;
+}
+
+// Kernels do nothing, so whatever is read from a device is zero.
+static int copy(uint64_t to, uint64_t from, size_t bytes) {
+    if (to < first_device_address && from < first_device_address)
+        memmove((void *)to, (const void *)from, bytes);
+    else if (to < first_device_address)
+        memset((void *)to, 0, bytes);
+    return 0;
+}
+
+int cuMemcpy(uint64_t to, uint64_t from, size_t bytes) {
+    ENTER(NEEDS_CONTEXT);
+    return bytes && (!to || !from) ? INVALID_VALUE : copy(to, from, bytes);
+}
+
+int cuMemcpyAsync(uint64_t to, uint64_t from, size_t bytes, void *stream) {
+    ENTER(NEEDS_CONTEXT);
+    return bytes && (!to || !from) ? INVALID_VALUE : copy(to, from, bytes);
+}
+
+static struct pool *new_pool(struct sim_device *device) {
+    struct pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
+        abort();
+    *pool = (struct pool){.device = device, .next = pools};
+    return pools = pool;
+}
+
+static struct pool *default_pool(int ordinal) {
+    if (!default_pools[ordinal])
+        default_pools[ordinal] = new_pool(device_at(ordinal));
+    return default_pools[ordinal];
+}
+
+// What a pool keeps idle takes room on the device, but is in no allocation.
+static void set_idle(struct pool *pool, uint64_t bytes) {
+    sim_refund(pool->device, pool->idle, true);
+    pool->idle = sim_charge(pool->device, bytes, true) ? bytes : 0;
+}
+
+int pool_take(struct pool *pool, uint64_t bytes) {
+    uint64_t idle = pool->idle;
+    if (bytes > idle + sim_free_bytes(pool->device))
+        return OUT_OF_MEMORY;
+    set_idle(pool, 0);
+    sim_charge(pool->device, bytes, false);
+    pool->used += bytes;
+    set_idle(pool, idle >= bytes ? idle - bytes : (idle - bytes) % POOL_GRANULARITY);
+    return 0;
+}
+
+void pool_give_back(struct pool *pool, uint64_t bytes) {
+    sim_refund(pool->device, bytes, false);
+    pool->used -= bytes;
+    set_idle(pool, pool->idle + bytes);
+}
+
+void pools_release_idle(void) {
+    for (struct pool *pool = pools; pool; pool = pool->next)
+        if (pool->idle && pool->used + pool->idle > pool->threshold)
+            set_idle(pool, 0);
+}
+
+int cuDeviceGetMemPool(void **pool, int device) {
+    ENTER(NEEDS_INIT);
+    *pool = device_at(device) ? default_pool(device) : NULL;
+    return *pool ? 0 : INVALID_DEVICE;
+}
+
+int cuMemPoolCreate(void **pool, const struct gpusim_properties *properties) {
+    ENTER(NEEDS_INIT);
+    *pool = device_at(properties->device) ? new_pool(device_at(properties->device)) : NULL;
+    return *pool ? 0 : INVALID_VALUE;
+}
+
+int cuMemPoolGetAttribute(void *pool, int attribute, uint64_t *value) {
+    ENTER(NEEDS_INIT);
+    const struct pool *state = pool;
+    if (attribute >= POOL_RESERVED)
+        *value = state->used + (attribute < POOL_USED ? state->idle : 0);
+    return 0;
+}
+
+int cuMemPoolSetAttribute(void *pool, int attribute, uint64_t *value) {
+    ENTER(NEEDS_INIT);
+    if (attribute == POOL_THRESHOLD)
+        ((struct pool *)pool)->threshold = *value;
+    return 0;
+}
+
+int cuMemPoolTrimTo(void *pool, size_t bytes) {
+    ENTER(NEEDS_INIT);
+    if (((struct pool *)pool)->idle)
+        set_idle(pool, 0);
+    return 0;
+}
+
+static int allocate_from(struct pool *pool, uint64_t *address, size_t bytes, void *stream) {
+    int code = capture_memory_node(stream, pool, (int64_t)bytes) ? 0 : pool_take(pool, bytes);
+    return code ? code : allocate(address, NULL, bytes, pool);
+}
+
+int cuMemAllocAsync(uint64_t *address, size_t bytes, void *stream) {
+    ENTER(NEEDS_CONTEXT);
+    return allocate_from(default_pool(current->ordinal), address, bytes, stream);
+}
+
+int cuMemAllocFromPoolAsync(uint64_t *address, size_t bytes, void *pool, void *stream) {
+    ENTER(NEEDS_CONTEXT);
+    return allocate_from(pool, address, bytes, stream);
+}
+
+int cuMemFreeAsync(uint64_t address, void *stream) {
+    ENTER(NEEDS_CONTEXT);
+    const struct sim_block *block = sim_find(SIM_ALLOCATIONS, address);
+    if (!block)
+        return INVALID_VALUE;
+    struct pool *pool = (struct pool *)block->owner;
+    if (!block->device && capture_memory_node(stream, pool, -(int64_t)block->bytes))
+        return 0; // the graph keeps the address
+    if (!block->device)
+        pool_give_back(pool, block->bytes);
+    sim_release(address);
+    return 0;
+}
+
+int cuMemGetAllocationGranularity(size_t *bytes, const struct gpusim_properties *properties,
+                                  int option) {
+    ENTER(NEEDS_INIT);
+    *bytes = GRANULARITY;
+    return 0;
+}
+
+int cuMemAddressReserve(uint64_t *address, size_t bytes, size_t alignment, uint64_t wish,
+                        uint64_t flags) {
+    ENTER(NEEDS_INIT);
+    if (reserved_addresses + bytes > sim_setting("GPUSIM_ADDRESS_LIMIT", 1ULL << 47))
+        return OUT_OF_MEMORY;
+    reserved_addresses += bytes;
+    return allocate(address, NULL, bytes, NULL);
+}
+
+int cuMemAddressFree(uint64_t address, size_t bytes) {
+    ENTER(NEEDS_INIT);
+    if (!sim_release(address))
+        return INVALID_VALUE;
+    reserved_addresses -= bytes;
+    return 0;
+}
+
+int cuMemCreate(uint64_t *handle, size_t bytes, const struct gpusim_properties *properties,
+                uint64_t flags) {
+    ENTER(NEEDS_INIT);
+    bool on_device = properties->location_type == LOCATION_DEVICE;
+    if (bytes % GRANULARITY || (on_device && !device_at(properties->device)))
+        return INVALID_VALUE;
+    const struct sim_block *block =
+        sim_create_physical(on_device ? device_at(properties->device) : NULL, bytes);
+    *handle = block ? block->key : 0;
+    return block ? 0 : OUT_OF_MEMORY;
+}
+
+int cuMemRelease(uint64_t handle) {
+    ENTER(NEEDS_INIT);
+    return sim_release_physical(handle) ? 0 : INVALID_VALUE;
+}
+
+int cuMemMap(uint64_t address, size_t bytes, size_t offset, uint64_t handle, uint64_t flags) {
+    ENTER(NEEDS_INIT);
+    return sim_map(address, bytes, handle) ? 0 : INVALID_VALUE;
+}
+
+int cuMemUnmap(uint64_t address, size_t bytes) {
+    ENTER(NEEDS_INIT);
+    for (uint64_t done = 0, part; done < bytes; done += part)
+        if (!(part = sim_unmap(address + done)))
+            return INVALID_VALUE;
+    return 0;
+}
+
+int cuMemSetAccess(uint64_t address, size_t bytes, const void *access, size_t count) {
+    ENTER(NEEDS_INIT);
+    return 0;
+}

@@ -1,0 +1,90 @@
+// NVML: the machine's devices, whatever CUDA_VISIBLE_DEVICES says, and who uses them.
+#include "sim/machine.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INVALID_ARGUMENT = 2, NOT_FOUND = 6, DRIVER_NOT_LOADED = 9 };
+
+struct process_info {
+    uint32_t pid;
+    uint64_t bytes;
+    uint32_t instances[2];
+};
+
+static struct sim_device devices[SIM_DEVICE_LIMIT];
+static int count;
+
+SIM_EXPORT int nvmlInit_v2(void) {
+    int injected = sim_call(__func__, false, false);
+    count = sim_devices(NULL, devices);
+    return injected || count ? injected : DRIVER_NOT_LOADED;
+}
+
+SIM_EXPORT int nvmlInitWithFlags(unsigned flags) {
+    return nvmlInit_v2();
+}
+
+SIM_EXPORT int nvmlShutdown(void) {
+    return 0;
+}
+
+SIM_EXPORT int nvmlSystemGetDriverVersion(char *version, unsigned size) {
+    snprintf(version, size, "%s", sim_setting("GPUSIM_DRIVER_VERSION", 13000) < 13000 ? "535.54" : "580.65");
+    return 0;
+}
+
+SIM_EXPORT int nvmlDeviceGetCount_v2(unsigned *found) {
+    *found = (unsigned)count;
+    return 0;
+}
+
+SIM_EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, struct sim_device **device) {
+    *device = index < (unsigned)count ? &devices[index] : NULL;
+    return *device ? 0 : INVALID_ARGUMENT;
+}
+
+SIM_EXPORT int nvmlDeviceGetHandleByUUID(const char *uuid, struct sim_device **device) {
+    enum { LENGTH = 40 };
+    if (strlen(uuid) != LENGTH || strncmp(uuid, "GPU-51515151-5151-5151-5151-5151515151", LENGTH - 2) != 0)
+        return NOT_FOUND;
+    return nvmlDeviceGetHandleByIndex_v2((unsigned)strtoul(uuid + LENGTH - 2, NULL, 16), device);
+}
+
+SIM_EXPORT int nvmlDeviceGetHandleByPciBusId_v2(const char *id, struct sim_device **device) {
+    return nvmlDeviceGetHandleByIndex_v2(0, device);
+}
+
+SIM_EXPORT int nvmlDeviceGetName(const struct sim_device *device, char *name, unsigned size) {
+    snprintf(name, size, "%s", device->name);
+    return 0;
+}
+
+SIM_EXPORT int nvmlDeviceGetCudaComputeCapability(const struct sim_device *device, int *major,
+                                                  int *minor) {
+    *major = device->architecture / 10;
+    *minor = device->architecture % 10;
+    return 0;
+}
+
+SIM_EXPORT int nvmlDeviceGetMemoryInfo(const struct sim_device *device, uint64_t *memory) {
+    memory[0] = device->total;
+    memory[1] = sim_free_bytes(device);
+    memory[2] = memory[0] - memory[1];
+    return 0;
+}
+
+SIM_EXPORT int nvmlDeviceGetComputeRunningProcesses_v3(const struct sim_device *device,
+                                                       unsigned *room, struct process_info *infos) {
+    struct sim_user users[SIM_PROCESS_LIMIT];
+    *room = (unsigned)sim_users(device, users, *room < SIM_PROCESS_LIMIT ? *room : SIM_PROCESS_LIMIT);
+    for (unsigned i = 0; i < *room; i++)
+        infos[i] = (struct process_info){users[i].pid, users[i].bytes, {0}};
+    return sim_call(__func__, false, false);
+}
+
+SIM_EXPORT int nvmlDeviceGetComputeRunningProcesses(const struct sim_device *device, unsigned *room) {
+    *room = 0;
+    return 0;
+}
