@@ -23,4 +23,6 @@ private_directory = get_option('libdir') / 'gputrace'
 
 subdir('format')
 subdir('shim')
+subdir('decoder')
 subdir('sim')
+subdir('examples')

@@ -1,6 +1,6 @@
 #include "shim/process/context.h"
 
-#include "shim/base/settings.h"
+#include "format/surroundings.h"
 #include "shim/process/secrets.h"
 #include "shim/trace/notes.h"
 
@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 enum { START_TIME_FIELD = 22, CGROUP_UNLIMITED_DIGITS = 18 };
@@ -39,11 +38,6 @@ static void record_environment(void) {
         gt_copy_without_secrets(value, strlen(value), clean, sizeof clean);
         gt_fact(key, "%s", clean);
     }
-}
-
-static void record_first_line(const char *key, const char *path) {
-    if (gt_read_file(path, text, sizeof text))
-        gt_fact(key, "%.*s", (int)strcspn(text, "\n"), text);
 }
 
 static void record_link(const char *key, const char *path) {
@@ -110,30 +104,8 @@ static void record_host_memory(void) {
     record_cgroup_limit();
 }
 
-static bool exists(const char *path) {
-    return access(path, F_OK) == 0;
-}
-
-static void record_machine(void) {
-    struct utsname system;
-    uname(&system);
-    gt_fact("host", "%s", system.nodename);
-    gt_fact("kernel", "%s", system.release);
-    gt_fact("machine", "%s", system.machine);
-    record_first_line("boot_id", "/proc/sys/kernel/random/boot_id");
-    record_first_line("driver.kernel_module", "/proc/driver/nvidia/version");
-    if (strstr(system.release, "Microsoft"))
-        gt_fact("wsl", "1");
-    else if (strstr(system.release, "microsoft") || exists("/dev/dxg") ||
-             gt_environment("WSL_DISTRO_NAME"))
-        gt_fact("wsl", "2");
-    if (exists("/.dockerenv") || exists("/run/.containerenv") || gt_environment("container") ||
-        gt_environment("KUBERNETES_SERVICE_HOST"))
-        gt_fact("container", "yes");
-    gt_fact("driver.device_files", "%s", exists("/dev/nvidiactl") || exists("/dev/dxg") ? "yes" : "no");
-    if (exists("/usr/lib/wsl/lib/libcuda.so.1"))
-        gt_fact("wsl.driver", "/usr/lib/wsl/lib/libcuda.so.1");
-    record_host_memory();
+static void record_fact(const char *key, const char *value) {
+    gt_fact(key, "%s", value);
 }
 
 void gt_context_record(unsigned serial) {
@@ -141,6 +113,7 @@ void gt_context_record(unsigned serial) {
     gt_fact("clock.monotonic", "%" PRIu64, gt_clock(CLOCK_MONOTONIC));
     gt_fact("clock.wall", "%" PRIu64, gt_clock(CLOCK_REALTIME));
     record_process(serial);
-    record_machine();
+    gt_describe_surroundings(record_fact);
+    record_host_memory();
     record_environment();
 }

@@ -1,0 +1,100 @@
+#include "decoder/attribute/holders.h"
+
+
+const char *const grouping_names[GROUPING_COUNT] = {"layer", "role", "library", "line", "stack"};
+
+bool account_is_segment(struct process *process, const struct gt_account *account) {
+    const struct gt_device_book *book = accounts_of(process)->devices[account->key.device];
+    return account->hosts_tensors || (gt_kind_is_device(account->key.kind) && book->epochs[GT_WATCH_TENSOR_PEAK] &&
+                                      origin_of(process, account->key.site)->is_cache);
+}
+
+static void add_idle(holders *parts, enum role role, const char *name, uint64_t bytes) {
+    if (bytes)
+        PUSH(*parts, (struct holder){role, name, bytes, {role, name, .library = name}, bytes});
+}
+
+holders holdings_of(struct process *process, const struct gt_snapshot *snapshot) {
+    holders parts = {0};
+    uint64_t segments[2] = {0}; // ordinary, and private to graphs
+    uint64_t tensors[2] = {0};
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct gt_account *account = &accounts_of(process)->items[snapshot->holdings[i].account];
+        uint64_t bytes = snapshot->holdings[i].bytes;
+        bool is_tensor = account->key.kind == GT_MEMORY_TENSOR;
+        bool in_graph = account->key.flags & GT_ACCOUNT_GRAPH;
+        if (is_tensor ? account->key.flags & GT_ACCOUNT_UNBACKED : !gt_kind_is_device(account->key.kind))
+            continue;
+        if (account_is_segment(process, account)) {
+            segments[in_graph] += bytes;
+            continue;
+        }
+        tensors[in_graph] += is_tensor ? bytes : 0;
+        struct origin origin = origin_of_account(process, &account->key);
+        PUSH(parts, (struct holder){origin.role, origin.layer, bytes, origin, bytes});
+    }
+    uint64_t idle = minus(segments[0] + segments[1], tensors[0] + tensors[1]);
+    uint64_t idle_in_graphs = GT_MIN(idle, minus(segments[1], tensors[1]));
+    add_idle(&parts, ROLE_CACHED, "idle cache", idle - idle_in_graphs);
+    add_idle(&parts, ROLE_GRAPH, "idle in graph pools", idle_in_graphs);
+    add_idle(&parts, ROLE_CACHED, "idle in memory pool", snapshot->level.pool_idle_bytes);
+    return parts;
+}
+
+static const char *stack_text(const struct stack *stack) {
+    texts names = {0};
+    EACH(frame, stack->frames)
+        if (!frame_is_plumbing(*frame))
+            PUSH(names, frame_text(*frame, false));
+    return either(text_join(names, " < ", SIZE_MAX), "?");
+}
+
+const char *group_name(const struct holder *part, enum grouping grouping, bool unfold) {
+    const struct origin *origin = &part->origin;
+    const struct frame *line = origin->python_line ? origin->python_line : origin->frame;
+    if (grouping == BY_ROLE)
+        return role_names[part->role];
+    if (grouping == BY_LAYER || !origin->stack)
+        return unfold ? part->name : fold_layer(part->name);
+    if (grouping == BY_LIBRARY)
+        return origin->library;
+    return grouping == BY_STACK ? stack_text(origin->stack) : (line ? frame_text(line, false) : part->name);
+}
+
+static int largest_first(const void *left, const void *right) {
+    const struct holder *a = left;
+    const struct holder *b = right;
+    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : strcmp(a->name, b->name);
+}
+
+holders holders_group(holders parts, enum grouping grouping, bool unfold) {
+    holders groups = {0};
+    struct index positions = {0};
+    EACH(part, parts) {
+        const char *name = group_name(part, grouping, unfold);
+        uint64_t key = gt_hash_pair(text_key(name), part->role);
+        if (!index_get(&positions, key)) {
+            PUSH(groups, (struct holder){part->role, name});
+            index_put(&positions, key, groups.count);
+        }
+        struct holder *group = &groups.items[index_get(&positions, key) - 1];
+        group->bytes += part->bytes;
+        if (part->largest_part >= group->largest_part) {
+            group->largest_part = part->largest_part;
+            group->origin = part->origin;
+        }
+    }
+    SORT(groups, largest_first);
+    return groups;
+}
+
+holders holders_of(struct process *process, const struct gt_snapshot *snapshot, enum grouping grouping, bool unfold) {
+    return holders_group(holdings_of(process, snapshot), grouping, unfold);
+}
+
+uint64_t bytes_in_role(holders parts, enum role role) {
+    uint64_t bytes = 0;
+    EACH(part, parts)
+        bytes += part->role == role ? part->bytes : 0;
+    return bytes;
+}

@@ -1,0 +1,27 @@
+// Who holds a device's memory at one moment. Tensors stand in for the segments that they lie in,
+// and the rest of those segments is idle, so the holders add up to the device memory obtained.
+#pragma once
+
+#include "decoder/attribute/origin.h"
+
+enum grouping { BY_LAYER, BY_ROLE, BY_LIBRARY, BY_PYTHON_LINE, BY_STACK, GROUPING_COUNT };
+extern const char *const grouping_names[GROUPING_COUNT];
+
+struct holder {
+    enum role role;
+    const char *name;
+    uint64_t bytes;
+    struct origin origin; // of its largest part; `stack` is NULL for idle memory
+    uint64_t largest_part;
+};
+
+typedef LIST(struct holder) holders;
+
+// One entry for each account, named by its layer, in no order.
+holders holdings_of(struct process *process, const struct gt_snapshot *snapshot);
+// Largest first.
+holders holders_group(holders parts, enum grouping grouping, bool unfold);
+holders holders_of(struct process *process, const struct gt_snapshot *snapshot, enum grouping grouping, bool unfold);
+const char *group_name(const struct holder *part, enum grouping grouping, bool unfold);
+uint64_t bytes_in_role(holders parts, enum role role);
+bool account_is_segment(struct process *process, const struct gt_account *account);

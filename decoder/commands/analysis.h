@@ -1,0 +1,12 @@
+// The stages in a row, as the options ask for them: read, replay, attribute, diagnose.
+#pragma once
+
+#include "decoder/commands/options.h"
+
+enum { HISTORY_INTERVALS = 256 };
+
+// Keeps only the processes that --pid and --rank name.
+struct run *open_selected(const struct arguments *arguments, texts paths);
+struct diagnosis *analyse(const struct run *run, const struct arguments *arguments, struct replay_options replay_options);
+// The same for the runs among the operands, with a history of the usual length.
+struct diagnosis *analyse_operands(const struct arguments *arguments);

@@ -1,0 +1,11 @@
+// Prepares the folder and the environment of a command that is to be recorded.
+#pragma once
+
+#include "decoder/util/text.h"
+
+// Creates the folder, or a new one here or in the temporary folder, and returns its absolute path.
+const char *make_run_folder(const char *wanted);
+// Call in the child. With `npu_tensors`, the shim is preloaded under the name that torch_npu wants.
+void prepare_environment(const char *folder, bool npu_tensors);
+// The file that execvp would run, or NULL.
+const char *find_program(const char *name);

@@ -1,0 +1,112 @@
+#include "decoder/commands/options.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { DEFAULT_WIDTH = 100, WIDEST = 140, NARROWEST = 50, DEFAULT_TOP = 20 };
+
+static const struct {
+    const char *name, *argument, *help;
+} known[] = {
+#define DESCRIBE(id, name, argument, help) {name, argument, help},
+    OPTIONS(DESCRIBE)
+};
+
+static bool takes(const struct command *command, int id) {
+    return (command->options | TAKES(HELP)) >> id & 1;
+}
+
+static _Noreturn void print_help(const struct command *command) {
+    printf("Usage: gputrace %s [OPTIONS] %s\n\n%s\n\nOptions:\n", command->name, command->operands, command->purpose);
+    for (int id = 0; id < OPTION_COUNT; id++)
+        if (takes(command, id))
+            printf("  %-24s %s\n", text("--%s %s", known[id].name, either(known[id].argument, "")), known[id].help);
+    printf("\nExample:\n  %s\n", command->example);
+    exit(0);
+}
+
+size_t choose_word(const char *what, const char *word, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (text_is(word, words[i]))
+            return i;
+    const char *closest = text_closest(word, words, count);
+    if (closest)
+        fail("unknown %s \"%s\"; did you mean \"%s\"?", what, word, closest);
+    fail("unknown %s \"%s\"; it is one of: %s", what, word, text_join((texts){(const char **)words, count}, ", ", count));
+}
+
+static int find_option(const struct command *command, const char *word) {
+    const char *names[OPTION_COUNT];
+    int ids[OPTION_COUNT];
+    size_t count = 0;
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        names[count] = text("--%s", known[id].name);
+        ids[count] = id;
+        count += takes(command, id);
+    }
+    if (text_is(word, "-o") || text_is(word, "-h"))
+        word = word[1] == 'o' ? "--output" : "--help";
+    return ids[choose_word("option", text("%.*s", (int)strcspn(word, "="), word), names, count)];
+}
+
+struct arguments parse_arguments(const struct command *command, char **words) {
+    struct arguments arguments = {0};
+    bool reads_options = true;
+    for (; *words; words++) {
+        const char *word = *words;
+        if (reads_options && text_is(word, "--")) {
+            reads_options = false;
+        } else if (!reads_options || word[0] != '-' || !word[1]) {
+            PUSH(arguments.operands, word);
+            reads_options &= !text_is(command->name, "run"); // the rest is the program's own
+        } else {
+            int id = find_option(command, word);
+            const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+            if (id == OPTION_HELP)
+                print_help(command);
+            if (known[id].argument && !value && !(value = *++words))
+                fail("--%s needs a value: %s", known[id].name, known[id].argument);
+            if (!known[id].argument && value)
+                fail("--%s takes no value", known[id].name);
+            PUSH(arguments.values[id], either(value, ""));
+        }
+    }
+    if (!language_select(option(&arguments, OPTION_LANG)))
+        fail("unknown language \"%s\"; it is one of: en, zh", option(&arguments, OPTION_LANG));
+    return arguments;
+}
+
+const char *option(const struct arguments *arguments, enum option_id id) {
+    const texts *values = &arguments->values[id];
+    return values->count ? values->items[values->count - 1] : NULL;
+}
+
+int64_t number_option(const struct arguments *arguments, enum option_id id, int64_t fallback) {
+    const char *value = option(arguments, id);
+    char *end;
+    long long number = value ? strtoll(value, &end, 10) : fallback;
+    if (value && (end == value || *end || number < 0 || number > INT32_MAX))
+        fail("--%s needs a whole number, not \"%s\"", known[id].name, value);
+    return number;
+}
+
+struct view_options view_options_from(const struct arguments *arguments, int fd) {
+    static const char *const moments[] = {"peak", "tensor-peak", "failure", "end"};
+    const char *by = option(arguments, OPTION_BY);
+    const char *at = option(arguments, OPTION_AT);
+    struct winsize terminal = {0};
+    ioctl(fd, TIOCGWINSZ, &terminal);
+    struct view_options options = {
+        .grouping = by ? (enum grouping)choose_word("grouping", by, grouping_names, GROUPING_COUNT) : BY_LAYER,
+        .unfold = option(arguments, OPTION_UNFOLD),
+        .full_stack = option(arguments, OPTION_FULL),
+        .top = (size_t)number_option(arguments, OPTION_TOP, DEFAULT_TOP),
+        .device = (int)number_option(arguments, OPTION_DEVICE, -1),
+        .width = terminal.ws_col ? GT_MAX(GT_MIN((int)terminal.ws_col, WIDEST), NARROWEST) : DEFAULT_WIDTH,
+        .colour = isatty(fd) && !either(getenv("NO_COLOR"), NULL) && !text_is(getenv("TERM"), "dumb")};
+    if (at)
+        options.moment = *at >= '0' && *at <= '9' ? AT_TIME : (enum moment)(AT_PEAK + choose_word("moment", at, moments, GT_COUNT(moments)));
+    options.is_detailed = by || at || options.unfold || option(arguments, OPTION_TOP);
+    return options;
+}

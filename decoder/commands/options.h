@@ -1,0 +1,60 @@
+// The command line. Each command says which options it takes.
+#pragma once
+
+#include "decoder/render/view_options.h"
+
+// X(name, argument or NULL, help)
+#define OPTIONS(X)                                                                                 \
+    X(JSON, "json", NULL, "write JSON") \
+    X(BY, "by", "GROUP", "group by layer, role, library, line or stack") \
+    X(AT, "at", "WHEN", "peak, tensor-peak, failure, end, or a time: 2.5s from the start, or 19:11:20.8") \
+    X(TOP, "top", "N", "list this many holders (20)") \
+    X(UNFOLD, "unfold", NULL, "show repeated blocks one by one") \
+    X(FULL, "full", NULL, "whole stacks and lists, however long") \
+    X(PID, "pid", "N", "only this process") \
+    X(RANK, "rank", "N", "only this rank") \
+    X(DEVICE, "device", "N", "only this device") \
+    X(INCIDENT, "incident", "N", "explain the Nth out-of-memory error") \
+    X(RULES, "rules", "FILE", "add a rule file; may be repeated") \
+    X(LANG, "lang", "LANGUAGE", "en or zh (default: the locale's)") \
+    X(HUNG_AFTER, "hung-after", "SECONDS", "how long a call may take before it counts as hung (60)") \
+    X(OUTPUT, "output", "PATH", "where to write (also -o)") \
+    X(REPORT_TO, "report-to", "FILE", "also write the report there, in at most 4 KiB") \
+    X(NPU_TENSORS, "npu-tensors", NULL, "make torch_npu report each tensor") \
+    X(REDACT, "redact", NULL, "remove user and host names, home folders and arguments") \
+    X(MAX_PEAK, "max-peak", "[ROLE=]SIZE", "the most device memory allowed; may be repeated") \
+    X(MAX_LEAK, "max-leak", "SIZE", "the most that may leak") \
+    X(BASELINE, "baseline", "RUN", "a run to compare the peak with") \
+    X(MAX_GROWTH, "max-growth", "SIZE|N%", "the most that the peak may exceed the baseline's (0)") \
+    X(ONCE, "once", NULL, "draw one screen and exit") \
+    X(HELP, "help", NULL, "show this help")
+
+enum option_id {
+#define ENUMERATE(id, name, argument, help) OPTION_##id,
+    OPTIONS(ENUMERATE)
+#undef ENUMERATE
+    OPTION_COUNT
+};
+
+#define TAKES(id) (1U << OPTION_##id)
+
+struct arguments {
+    texts values[OPTION_COUNT];
+    texts operands;
+};
+
+struct command {
+    const char *name, *operands, *purpose, *example;
+    unsigned options;
+    int (*run)(const struct arguments *arguments);
+};
+
+// Ends the command on bad usage, and after printing help.
+struct arguments parse_arguments(const struct command *command, char **words);
+// The last value given, "" for a switch, or NULL.
+const char *option(const struct arguments *arguments, enum option_id id);
+// A whole number from 0 up, or `fallback` if the option is absent.
+int64_t number_option(const struct arguments *arguments, enum option_id id, int64_t fallback);
+// The position of `word` among `words`; anything else ends the command with a suggestion.
+size_t choose_word(const char *what, const char *word, const char *const *words, size_t count);
+struct view_options view_options_from(const struct arguments *arguments, int fd);

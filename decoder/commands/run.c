@@ -1,0 +1,249 @@
+// Runs a command under the shim, and reports on it when it or one of its workers fails.
+#include "decoder/commands/commands.h"
+#include "decoder/commands/launch.h"
+#include "decoder/render/report.h"
+#include "decoder/util/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { TERMINATION_MESSAGE_LIMIT = 4096, POLL_SECONDS = 1, POLLS_OF_GRACE = 3, NOT_FOUND = 127, CANNOT_RUN = 126 };
+enum reporter_exit { REPORTED = 0, NOTHING_TO_REPORT = 3 };
+
+struct job {
+    const struct arguments *arguments;
+    const char *folder, *shown_folder;
+    struct index finished;
+    pid_t child;
+    uint64_t start;
+    int polls_since_failure;
+    bool has_reported;
+};
+
+static uint64_t wall_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t kernel_kills(void) {
+    char line[128];
+    uint64_t count = 0;
+    FILE *file = fopen("/proc/vmstat", "re");
+    while (file && fgets(line, sizeof line, file))
+        if (text_begins(line, "oom_kill "))
+            count = strtoull(line + strlen("oom_kill "), NULL, 10);
+    if (file)
+        fclose(file);
+    return count;
+}
+
+static void write_short_report(const struct diagnosis *diagnosis, struct view_options options, const char *path) {
+    char *content = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&content, &size);
+    require_memory(memory);
+    options.colour = false;
+    print_report(memory, diagnosis, &options);
+    fclose(memory);
+    while (size > TERMINATION_MESSAGE_LIMIT || (size && content[size - 1] != '\n'))
+        size--;
+    FILE *file = output_open(path);
+    fwrite(content, 1, size, file);
+    output_close(file, path);
+    free(content);
+}
+
+static int report_in_child(const struct job *job, bool command_failed) {
+    struct run *run = NEW(struct run);
+    run->name = job->shown_folder;
+    run_add(run, job->folder);
+    size_t kept = 0;
+    EACH(trace, run->traces)
+        if (fact_number(*trace, "clock.wall") >= job->start || (*trace)->image.is_running)
+            run->traces.items[kept++] = *trace;
+    run->traces.count = kept;
+    kept = 0;
+    EACH(status, run->statuses)
+        if (status->time >= job->start)
+            run->statuses.items[kept++] = *status;
+    run->statuses.count = kept;
+
+    struct view_options options = view_options_from(job->arguments, STDERR_FILENO);
+    struct diagnosis *diagnosis = analyse(run, job->arguments, (struct replay_options){HISTORY_INTERVALS});
+    enum verdict_kind kind = diagnosis->verdict->kind;
+    bool is_worth_telling = command_failed || (kind != VERDICT_OK && kind != VERDICT_KILLED && (kind != VERDICT_UNKNOWN || !kept));
+    if (is_worth_telling && (command_failed || diagnosis->verdict->process)) {
+        fputc('\n', stderr);
+        print_report(stderr, diagnosis, &options);
+    } else if (kept) {
+        fprintf(stderr, "gputrace: %s gputrace report %s\n", diagnosis->verdict->summary, job->shown_folder);
+    }
+    if (option(job->arguments, OPTION_REPORT_TO))
+        write_short_report(diagnosis, options, option(job->arguments, OPTION_REPORT_TO));
+    return is_worth_telling ? REPORTED : NOTHING_TO_REPORT;
+}
+
+// In a process of its own, so that nothing about the report can change how `run` exits.
+static bool report(const struct job *job, bool command_failed) {
+    int status = 0;
+    pid_t reporter = fork();
+    if (reporter == 0)
+        _exit(report_in_child(job, command_failed));
+    return reporter > 0 && waitpid(reporter, &status, 0) == reporter && status == REPORTED;
+}
+
+// Returns how many processes still record, and notes whether one has newly ended badly.
+static size_t survey(struct job *job) {
+    size_t running = 0;
+    texts files = list_folder(job->folder, "*" GT_FILE_SUFFIX);
+    EACH(file, files) {
+        struct gt_header header;
+        int fd = index_get(&job->finished, text_key(*file)) ? -1 : open_regular(*file);
+        if (fd < 0)
+            continue;
+        if (file_is_being_written(fd)) {
+            running++;
+        } else if (read_at(fd, 0, &header, sizeof header) && header.version) {
+            index_put(&job->finished, text_key(*file), 1);
+            bool ended_well = header.end == GT_END_EXEC || (header.end == GT_END_EXIT && !header.end_value) ||
+                              (header.end == GT_END_SIGNAL && header.end_value == SIGTERM);
+            job->polls_since_failure += !ended_well && !job->polls_since_failure;
+        }
+        close(fd);
+    }
+    return running;
+}
+
+// A launcher that notices the failure ends within the grace period, and then one report is enough.
+// The survey runs in a child too: the arena never shrinks, and a server runs for months.
+static void watch_workers(struct job *job) {
+    static struct timespec last_change;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (job->has_reported || now.tv_sec < last_change.tv_sec + POLL_SECONDS)
+        return;
+    last_change = now;
+    if (job->polls_since_failure && ++job->polls_since_failure > POLLS_OF_GRACE) {
+        fprintf(stderr, "gputrace: %s\n", tr("a worker has failed while the command goes on."));
+        job->has_reported = true;
+        report(job, false);
+        return;
+    }
+    int status = 0;
+    pid_t surveyor = job->polls_since_failure ? -1 : fork();
+    if (surveyor == 0) {
+        survey(job);
+        _exit(job->polls_since_failure);
+    }
+    if (surveyor > 0 && waitpid(surveyor, &status, 0) == surveyor && status)
+        job->polls_since_failure = 1;
+}
+
+static _Noreturn void become_command(const struct job *job, const sigset_t *mask) {
+    const texts *command = &job->arguments->operands;
+    char **words = NEW_ARRAY(char *, command->count + 1);
+    memcpy(words, command->items, command->count * sizeof *words);
+    prepare_environment(job->folder, option(job->arguments, OPTION_NPU_TENSORS));
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvp(words[0], words);
+    fprintf(stderr, "gputrace: cannot run %s: %s\n", words[0], strerror(errno));
+    _exit(errno == ENOENT ? NOT_FOUND : CANNOT_RUN);
+}
+
+// Also reaps orphans, as process 1 must.
+static int wait_for_command(struct job *job, const sigset_t *signals, struct rusage *usage) {
+    for (;;) {
+        int status;
+        for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, usage)) > 0;)
+            if (ended == job->child)
+                return status;
+        siginfo_t info;
+        int number = sigtimedwait(signals, &info, &(struct timespec){POLL_SECONDS, 0});
+        // The terminal has already sent its signals to the whole foreground group.
+        if (number > 0 && number != SIGCHLD && (info.si_code != SI_KERNEL || number == SIGHUP))
+            kill(job->child, number);
+        if (number < 0)
+            watch_workers(job);
+    }
+}
+
+static void write_status(const struct job *job, int status, const struct rusage *usage, bool kernel_killed_something) {
+    struct utsname system;
+    uname(&system);
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    struct run_status record = {system.nodename, (uint64_t)job->child, wall_clock(), (uint64_t)usage->ru_maxrss << 10,
+                                number ? 0 : WEXITSTATUS(status), number, number == SIGKILL && kernel_killed_something};
+    FILE *file = fopen(text("%s/%s-%d-%" PRIu64 RUN_STATUS_SUFFIX, job->folder, system.nodename, job->child, job->start / 1000000), "wxe");
+    if (file) {
+        fputs(status_encode(&record), file);
+        fclose(file);
+    }
+}
+
+// Dies of the same signal, without a second core dump. Process 1 cannot, and returns a shell's code.
+static int exit_like(int status) {
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, WTERMSIG(status));
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(WTERMSIG(status), SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    raise(WTERMSIG(status));
+    return 128 + WTERMSIG(status);
+}
+
+int command_run(const struct arguments *arguments) {
+    static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
+    if (!arguments->operands.count)
+        fail("run needs a command, as in: gputrace run -- python app.py");
+    const char *program = find_program(arguments->operands.items[0]);
+    if (!program || access(program, X_OK) != 0) {
+        bool exists = program && access(program, F_OK) == 0;
+        fprintf(stderr, "gputrace: cannot run %s: %s\n", arguments->operands.items[0], strerror(exists ? EACCES : ENOENT));
+        return exists ? CANNOT_RUN : NOT_FOUND;
+    }
+    rules_load(arguments->values[OPTION_RULES]); // a wrong rule is better found before the run
+    shim_path();
+    const char *wanted = either(option(arguments, OPTION_OUTPUT), either(getenv("GPUTRACE_DIR"), NULL));
+    struct job job = {arguments, make_run_folder(wanted), .start = wall_clock()};
+    job.shown_folder = wanted ? wanted : (is_folder(base_name(job.folder)) ? base_name(job.folder) : job.folder);
+    size_t earlier = list_folder(job.folder, "*" GT_FILE_SUFFIX).count;
+    if (earlier > survey(&job))
+        fprintf(stderr, "gputrace: %s\n", say("%s holds earlier traces; they are kept, and will be read as part of this run.", job.shown_folder));
+    job.polls_since_failure = 0;
+
+    sigset_t signals;
+    sigset_t mask;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < GT_COUNT(forwarded); i++)
+        sigaddset(&signals, forwarded[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &mask);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    uint64_t kills = kernel_kills();
+    if ((job.child = fork()) < 0)
+        fail("cannot start a process: %s", strerror(errno));
+    if (job.child == 0)
+        become_command(&job, &mask);
+    struct rusage usage;
+    int status = wait_for_command(&job, &signals, &usage);
+    signal(SIGPIPE, SIG_IGN);
+    write_status(&job, status, &usage, kernel_kills() > kills);
+    report(&job, status != 0);
+    pid_t orphan;
+    while ((orphan = waitpid(-1, NULL, WNOHANG)) > 0)
+        ;
+    if (orphan == 0)
+        fprintf(stderr, "gputrace: %s\n", say("the command has ended, but its children go on. Tracing continues in %s", job.shown_folder));
+    return exit_like(status);
+}

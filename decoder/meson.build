@@ -1,0 +1,45 @@
+rule_files = files(
+  '../rules/ascend.ini', '../rules/engines.ini', '../rules/general.ini', '../rules/pytorch.ini',
+  '../rules/servers.ini',
+)
+resources = custom_target(
+  'resources',
+  input: [rule_files, 'messages.zh.txt'],
+  output: 'resources.c',
+  command: [find_program('embed.py'), '@OUTPUT@', '@INPUT@'],
+)
+
+decoder_sources = files(
+  'attribute/holders.c', 'attribute/origin.c', 'attribute/rule_file.c', 'attribute/rules.c',
+  'commands/analysis.c', 'commands/check.c', 'commands/doctor.c', 'commands/dump.c',
+  'commands/launch.c', 'commands/options.c', 'commands/probe.c', 'commands/report.c',
+  'commands/run.c',
+  'diagnose/advice.c', 'diagnose/device_account.c', 'diagnose/diagnosis.c', 'diagnose/endings.c',
+  'diagnose/errors.c', 'diagnose/kernels.c', 'diagnose/leaks.c', 'diagnose/memory.c',
+  'diagnose/startup.c', 'diagnose/verdict.c',
+  'read/bundle.c', 'read/events.c', 'read/image.c', 'read/run.c', 'read/trace.c',
+  'render/json.c', 'render/page.c', 'render/report.c', 'render/series.c', 'render/timeline.c',
+  'render/view_options.c',
+  'replay/failures.c', 'replay/process.c',
+  'symbols/binary.c', 'symbols/names.c', 'symbols/stack.c',
+  'util/arena.c', 'util/files.c', 'util/index.c', 'util/language.c', 'util/text.c',
+)
+decoder_dependencies = [
+  zstd, dl, dependency('libdw'), dependency('libelf'), dependency('jansson'), dependency('inih'),
+  cc.find_library('stdc++'),  # for its demangler
+]
+decoder_arguments = ['-DGT_LIBRARY_FROM_COMMAND="../@0@"'.format(get_option('libdir'))]
+if get_option('b_sanitize') != 'none'
+  decoder_arguments += '-DGT_SANITIZED'
+endif
+
+decoder_library = static_library(
+  'decoder', decoder_sources, resources,
+  include_directories: root, c_args: decoder_arguments, dependencies: decoder_dependencies,
+  link_with: format_library,
+)
+gputrace = executable(
+  'gputrace', 'main.c',
+  include_directories: root, link_with: decoder_library, dependencies: decoder_dependencies,
+  install: true,
+)

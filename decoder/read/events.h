@@ -1,0 +1,38 @@
+// A trace's events in order: the ring's frames, then the tails.
+#pragma once
+
+#include "decoder/read/image.h"
+#include "format/batch.h"
+#include "format/summary.h"
+
+struct stored_frame {
+    struct gt_frame header;
+    struct gt_cursor packed;
+};
+
+struct events {
+    const struct image *image;
+    LIST(struct stored_frame) frames;
+    size_t next_frame, next_in_tail;
+    ZSTD_DCtx *expander;
+    struct gt_buffer raw;
+    struct gt_batch_reader batch;
+    struct gt_event current;
+    uint64_t number;  // of the next event
+    uint64_t missing; // events that the file should hold and does not
+    uint64_t time;
+};
+
+// Fills `summary`, which the caller has initialised, with what preceded the first event.
+void events_init(struct events *events, struct image *image, struct gt_summary *summary);
+const struct gt_event *events_next_slowly(struct events *events);
+void events_deinit(struct events *events);
+
+// The event is valid until the next call.
+static inline const struct gt_event *events_next(struct events *events) {
+    const struct gt_event *event = gt_batch_next(&events->batch);
+    if (GT_UNLIKELY(!event))
+        return events_next_slowly(events);
+    events->number++;
+    return event;
+}

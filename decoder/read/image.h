@@ -1,0 +1,25 @@
+// The bytes of one trace, gathered from its extents. Whatever is intact is kept, and `problems`
+// says what is not.
+#pragma once
+
+#include "decoder/util/text.h"
+#include "format/layout.h"
+
+struct image {
+    const char *path;
+    struct gt_header header;
+    struct gt_commit commit;
+    bool is_running;
+    bool is_unordered; // the commit was lost, so `ring` is the whole ring as it lies in the file
+    struct gt_buffer notes, summary, ring;
+    LIST(struct gt_event) tail; // what had not reached the ring, in order
+    LIST(struct gt_open_call) open_calls;
+    texts problems;
+};
+
+// Returns NULL, or why the file is no trace.
+const char *image_read(struct image *image, const char *path);
+const char *image_read_from(struct image *image, int fd);
+// Gives back the bulk; the header and the lists stay.
+void image_release(struct image *image);
+bool file_is_being_written(int fd);

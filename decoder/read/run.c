@@ -1,0 +1,159 @@
+#include "decoder/read/run.h"
+
+#include "decoder/read/bundle.h"
+#include "decoder/util/files.h"
+#include "decoder/util/language.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STATUS_SIZE_LIMIT = 1 << 16 };
+
+const char *status_encode(const struct run_status *status) {
+    json_t *object = json_pack("{ss sI sI sI si si sb}", "host", status->host, "pid", (json_int_t)status->pid,
+                               "time_ns", (json_int_t)status->time, "peak_host_bytes",
+                               (json_int_t)status->peak_host_bytes, "exit_code", status->exit_code,
+                               "signal", status->signal, "oom_killed", status->was_oom_killed);
+    char *encoded = json_dumps(object, 0);
+    const char *copy = text("%s\n", either(encoded, "{}"));
+    free(encoded);
+    json_decref(object);
+    return copy;
+}
+
+static uint64_t number_in(const json_t *object, const char *key) {
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+void status_decode(struct run *run, const char *json, size_t size) {
+    json_t *object = json_loadb(json, size, 0, NULL);
+    const char *host = json_string_value(json_object_get(object, "host"));
+    if (host)
+        PUSH(run->statuses,
+             (struct run_status){text_clean(host, strlen(host)), number_in(object, "pid"),
+                                 number_in(object, "time_ns"), number_in(object, "peak_host_bytes"),
+                                 (int)number_in(object, "exit_code"), (int)number_in(object, "signal"),
+                                 json_is_true(json_object_get(object, "oom_killed"))});
+    json_decref(object);
+}
+
+// The rings of finished processes wait on disk, so that 256 of them are never in memory at once.
+void trace_unload(struct trace *trace) {
+    if (!trace->is_packed && !trace->image.is_running)
+        image_release(&trace->image);
+}
+
+void trace_load(struct trace *trace) {
+    struct image again;
+    if (trace->image.notes.data || image_read(&again, trace->image.path))
+        return;
+    trace->image.notes = again.notes;
+    trace->image.summary = again.summary;
+    trace->image.ring = again.ring;
+}
+
+static const char *add_file(struct run *run, const char *path, bool is_alone) {
+    if (is_bundle(path))
+        return bundle_read(run, path);
+    struct trace *trace = NEW(struct trace);
+    const char *error = image_read(&trace->image, path);
+    if (error)
+        return error;
+    trace_parse_notes(trace);
+    if (!is_alone)
+        trace_unload(trace);
+    PUSH(run->traces, trace);
+    return NULL;
+}
+
+const char *run_add(struct run *run, const char *path) {
+    if (!is_folder(path))
+        return add_file(run, path, true);
+    if (access(path, R_OK | X_OK) != 0)
+        return strerror(errno);
+    size_t before = run->traces.count + run->statuses.count;
+    texts files = list_folder(path, "*" GT_FILE_SUFFIX);
+    const char *error = NULL;
+    EACH(file, files) {
+        const char *reason = add_file(run, *file, files.count == 1);
+        if (reason)
+            PUSH(run->problems, error = text("%s: %s", text_clean(base_name(*file), strlen(base_name(*file))), reason));
+    }
+    texts statuses = list_folder(path, "*" RUN_STATUS_SUFFIX);
+    EACH(file, statuses) {
+        size_t size;
+        const char *json = read_whole(*file, STATUS_SIZE_LIMIT, &size);
+        if (json)
+            status_decode(run, json, size);
+    }
+    if (run->traces.count + run->statuses.count > before && (run->traces.count || !error))
+        return NULL;
+    return error ? error : tr("the folder holds no trace; a process writes one at its first GPU call");
+}
+
+static int by_modification(const void *a, const void *b) {
+    struct stat first = {0};
+    struct stat second = {0};
+    stat(*(const char *const *)a, &first);
+    stat(*(const char *const *)b, &second);
+    return first.st_mtim.tv_sec == second.st_mtim.tv_sec
+               ? COMPARE(first.st_mtim.tv_nsec, second.st_mtim.tv_nsec)
+               : COMPARE(first.st_mtim.tv_sec, second.st_mtim.tv_sec);
+}
+
+static bool holds_run(const char *path) {
+    return list_folder(path, "*" GT_FILE_SUFFIX).count || list_folder(path, "*" RUN_STATUS_SUFFIX).count;
+}
+
+// In the shared temporary folder, only the user's own runs count.
+static void add_runs_in(texts *runs, const char *folder, const char *pattern, bool own_only) {
+    texts entries = list_folder(folder, pattern);
+    EACH(entry, entries) {
+        struct stat status;
+        if (lstat(*entry, &status) == 0 && (!own_only || status.st_uid == geteuid()) && holds_run(*entry))
+            texts_add(runs, *entry);
+    }
+}
+
+texts run_find_all(const char *folder) {
+    texts runs = {0};
+    const char *named = folder ? folder : getenv("GPUTRACE_DIR");
+    if (named && holds_run(named))
+        PUSH(runs, named);
+    add_runs_in(&runs, either(folder, "."), "*", false);
+    const char *temporary = either(getenv("TMPDIR"), "/tmp");
+    char here[4096];
+    if (!folder && !text_is(getcwd(here, sizeof here), temporary))
+        add_runs_in(&runs, temporary, GT_RUN_PREFIX "*", true);
+    SORT(runs, by_modification);
+    return runs;
+}
+
+static int by_rank_and_start(const void *left, const void *right) {
+    const struct trace *a = *(struct trace *const *)left;
+    const struct trace *b = *(struct trace *const *)right;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank)
+                              : COMPARE(fact_number(a, "clock.wall"), fact_number(b, "clock.wall"));
+}
+
+struct run *run_open(texts paths) {
+    if (!paths.count) {
+        const char *named = getenv("GPUTRACE_DIR");
+        texts runs = run_find_all(NULL);
+        if (!runs.count)
+            fail("%s", tr("no run was found here or in the temporary folder. Record one with: gputrace run -- COMMAND"));
+        PUSH(paths, named && holds_run(named) ? named : runs.items[runs.count - 1]);
+    }
+    struct run *run = NEW(struct run);
+    run->name = text_join(paths, " ", SIZE_MAX);
+    run->name = text_clean(run->name, strlen(run->name));
+    EACH(path, paths) {
+        const char *error = run_add(run, *path);
+        if (error)
+            fail(tr("cannot read %s: %s"), *path, error);
+    }
+    SORT(run->traces, by_rank_and_start);
+    return run;
+}

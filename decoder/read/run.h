@@ -1,0 +1,34 @@
+// A run: the traces in one or more folders, files or bundles.
+#pragma once
+
+#include "decoder/read/trace.h"
+
+#define RUN_STATUS_SUFFIX ".status"
+
+// What `gputrace run` saw of the command that it started.
+struct run_status {
+    const char *host;
+    uint64_t pid, time, peak_host_bytes;
+    int exit_code, signal;
+    bool was_oom_killed;
+};
+
+struct run {
+    const char *name;
+    LIST(struct trace *) traces;
+    LIST(struct run_status) statuses;
+    texts problems; // files that could not be read
+};
+
+// Ends the command if nothing can be read. With no paths, opens the newest run.
+struct run *run_open(texts paths);
+// Returns NULL, or why the path gave nothing.
+const char *run_add(struct run *run, const char *path);
+// The runs in the usual places, oldest first.
+texts run_find_all(const char *folder);
+// Makes the bulk of a trace available, reading its file again if it was released.
+void trace_load(struct trace *trace);
+void trace_unload(struct trace *trace);
+
+const char *status_encode(const struct run_status *status);
+void status_decode(struct run *run, const char *json, size_t size);

@@ -1,0 +1,127 @@
+#include "decoder/read/trace.h"
+
+#include "decoder/util/language.h"
+
+static const char *clean(struct gt_text raw) {
+    return raw.size ? text_clean(raw.data, GT_MIN(raw.size, (size_t)GT_NOTE_TEXT_MAX)) : "";
+}
+
+struct note *note_of(const struct trace *trace, uint64_t id, enum gt_note_kind kind) {
+    static struct note nothing;
+    uint64_t position = index_get(&trace->note_by_id, id);
+    if (position && trace->notes.items[position - 1].kind == kind)
+        return &trace->notes.items[position - 1];
+    nothing = (struct note){.texts = {"", ""}};
+    return &nothing;
+}
+
+const char *fact(const struct trace *trace, const char *key) {
+    uint64_t position = index_get(&trace->fact_by_key, text_key(key));
+    return position ? trace->facts.items[position - 1].value : NULL;
+}
+
+uint64_t fact_number(const struct trace *trace, const char *key) {
+    return strtoull(either(fact(trace, key), "0"), NULL, 10);
+}
+
+struct call call_of(const struct trace *trace, unsigned call) {
+    const struct call *found = index_pointer(&trace->calls, call);
+    return found ? *found : (struct call){"?", GT_API_NONE};
+}
+
+struct device device_of(const struct trace *trace, unsigned device) {
+    const struct device *found = index_pointer(&trace->devices, device);
+    return found ? *found : (struct device){"", "", 0, 0};
+}
+
+const char *module_path(const struct trace *trace, uint64_t module) {
+    return note_of(trace, module, GT_NOTE_MODULE)->texts[0];
+}
+
+static void add_fact(struct trace *trace, const char *key, const char *value) {
+    uint64_t position = index_get(&trace->fact_by_key, text_key(key));
+    if (position) {
+        trace->facts.items[position - 1].value = value;
+        return;
+    }
+    PUSH(trace->facts, (struct fact){key, value});
+    index_put(&trace->fact_by_key, text_key(key), trace->facts.count);
+}
+
+static void add_numbered(struct trace *trace, const struct gt_note *raw, struct note note) {
+    bool is_tree = raw->kind == GT_NOTE_NATIVE || raw->kind == GT_NOTE_PYTHON || raw->kind == GT_NOTE_SCOPE;
+    // A parent always comes first, so no chain of parents can be a loop.
+    if (!raw->id || raw->id >= GT_NOTE_ID_LIMIT || (is_tree && note.numbers[0] >= raw->id) ||
+        index_get(&trace->note_by_id, raw->id))
+        return;
+    if (raw->kind == GT_NOTE_CODE) {
+        struct gt_targets *targets = NEW(struct gt_targets);
+        for (uint32_t i = 1; i < raw->count; i++)
+            gt_targets_add(targets, raw->numbers[i]);
+        note.targets = targets;
+    }
+    PUSH(trace->notes, note);
+    index_put(&trace->note_by_id, raw->id, trace->notes.count);
+}
+
+// The symbols of one address are stored outermost first.
+static void add_symbol(struct trace *trace, const struct note *note) {
+    uint64_t key = symbol_key(note->numbers[0], note->numbers[1]);
+    struct stored_symbol *symbol = NEW(struct stored_symbol);
+    *symbol = (struct stored_symbol){note->texts[0], note->texts[1], note->numbers[2],
+                                     index_pointer(&trace->stored_symbols, key)};
+    index_put(&trace->stored_symbols, key, (uintptr_t)symbol);
+}
+
+static void add_note(struct trace *trace, const struct gt_note *raw) {
+    struct note note = {raw->kind, .texts = {clean(raw->texts[0]), clean(raw->texts[1])}};
+    memcpy(note.numbers, raw->numbers, sizeof note.numbers);
+    const uint64_t *numbers = note.numbers;
+    if (raw->kind == GT_NOTE_FACT) {
+        add_fact(trace, note.texts[0], note.texts[1]);
+    } else if (raw->kind == GT_NOTE_CALL) {
+        struct call *call = NEW(struct call);
+        *call = (struct call){note.texts[0], (uint8_t)numbers[1]};
+        index_put(&trace->calls, numbers[0], (uintptr_t)call);
+    } else if (raw->kind == GT_NOTE_DEVICE) {
+        struct device *device = NEW(struct device);
+        *device = (struct device){note.texts[0], note.texts[1], numbers[1], (uint16_t)numbers[2]};
+        index_put(&trace->devices, numbers[0], (uintptr_t)device);
+    } else if (raw->kind == GT_NOTE_THREAD) {
+        index_put(&trace->thread_names, numbers[0], (uintptr_t)note.texts[0]);
+    } else if (raw->kind == GT_NOTE_PATH) {
+        note_of(trace, numbers[0], GT_NOTE_INSTANCE)->path = note.texts[0];
+    } else if (raw->kind == GT_NOTE_SYMBOL) {
+        add_symbol(trace, &note);
+    } else {
+        add_numbered(trace, raw, note);
+    }
+}
+
+static int64_t rank_of(const struct trace *trace) {
+    static const char *const variables[] = {
+        "env.RANK",     "env.RANK_ID",   "env.OMPI_COMM_WORLD_RANK", "env.PMI_RANK",     "env.PMIX_RANK",
+        "env.MV2_COMM_WORLD_RANK", "env.HOROVOD_RANK", "env.PADDLE_TRAINER_ID", "env.SLURM_PROCID", "env.LOCAL_RANK"};
+    for (size_t i = 0; i < GT_COUNT(variables); i++) {
+        const char *value = fact(trace, variables[i]);
+        if (value && *value && !value[strspn(value, "0123456789")])
+            return (int64_t)(fact_number(trace, variables[i]) & INT32_MAX);
+    }
+    return -1;
+}
+
+void trace_parse_notes(struct trace *trace) {
+    struct image *image = &trace->image;
+    struct gt_note_reader reader = {.stream = gt_cursor_over(image->notes.data, image->notes.size)};
+    for (struct gt_note note; gt_note_next(&reader, &note);)
+        add_note(trace, &note);
+    if (!image->is_unordered && (reader.skipped_bytes || image->notes.size < image->header.notes_size))
+        PUSH(image->problems, tr("some stacks and names are missing"));
+    if (image->header.flags & GT_FILE_STOPPED)
+        PUSH(image->problems, tr("recording stopped before the process did, for lack of disk space"));
+    if (image->header.flags & GT_FILE_NAMES_FULL)
+        PUSH(image->problems, tr("it reached the limit on distinct stacks, and later ones are unnamed"));
+    trace->pid = fact_number(trace, "pid") & INT32_MAX;
+    trace->clock_offset = fact_number(trace, "clock.wall") - fact_number(trace, "clock.monotonic");
+    trace->rank = rank_of(trace);
+}

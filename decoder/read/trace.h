@@ -1,0 +1,66 @@
+// One process's trace: its notes by id, and its context.
+#pragma once
+
+#include "decoder/read/image.h"
+#include "decoder/util/index.h"
+#include "format/fatbin.h"
+#include "format/note.h"
+
+// format/note.h says what the numbers and texts of each kind are.
+struct note {
+    uint32_t kind;
+    uint64_t numbers[5];
+    const char *texts[GT_NOTE_TEXTS];
+    const struct gt_targets *targets; // of code
+    const char *path;                 // of an instance
+    void *derived;                    // what a later stage worked out about it
+};
+
+struct fact {
+    const char *key, *value;
+};
+
+struct call {
+    const char *name;
+    uint8_t api;
+};
+
+struct device {
+    const char *name, *identity;
+    uint64_t total_bytes;
+    unsigned architecture;
+};
+
+struct stored_symbol {
+    const char *function, *file;
+    uint64_t line;
+    struct stored_symbol *caller; // that this one is inlined into
+};
+
+struct trace {
+    struct image image;
+    LIST(struct note) notes;
+    struct index note_by_id, fact_by_key, calls, devices, thread_names, stored_symbols;
+    LIST(struct fact) facts;
+    bool is_packed; // its symbols are stored, and no file on this machine is opened for it
+    uint64_t pid, clock_offset;
+    int64_t rank; // -1 if there is none
+};
+
+void trace_parse_notes(struct trace *trace);
+
+// An id that is unknown, or of another kind, gives an empty note whose kind is 0.
+struct note *note_of(const struct trace *trace, uint64_t id, enum gt_note_kind kind);
+const char *fact(const struct trace *trace, const char *key);
+uint64_t fact_number(const struct trace *trace, const char *key);
+struct call call_of(const struct trace *trace, unsigned call);
+struct device device_of(const struct trace *trace, unsigned device);
+const char *module_path(const struct trace *trace, uint64_t module);
+
+static inline uint64_t wall_time(const struct trace *trace, uint64_t monotonic) {
+    return monotonic + trace->clock_offset;
+}
+
+static inline uint64_t symbol_key(uint64_t module, uint64_t offset) {
+    return gt_hash_pair(module, offset);
+}

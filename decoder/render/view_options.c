@@ -1,0 +1,26 @@
+#include "decoder/render/view_options.h"
+
+struct gt_snapshot snapshot_to_show(const struct diagnosis *diagnosis, struct process *process, unsigned device,
+                                    const struct view_options *options) {
+    switch (options->moment) {
+    case AT_PEAK:
+        return snapshot_of(process, device, GT_WATCH_PEAK);
+    case AT_TENSOR_PEAK:
+        return snapshot_of(process, device, accounts_of(process)->devices[device]->epochs[GT_WATCH_TENSOR_PEAK] ? GT_WATCH_TENSOR_PEAK : GT_WATCH_PEAK);
+    case AT_END:
+        return snapshot_of(process, device, GT_NOW);
+    case AT_TIME:
+        return process->at_requested_time[device];
+    default:
+        return telling_snapshot(diagnosis, process, device);
+    }
+}
+
+bool shows_device(const struct view_options *options, uint64_t device) {
+    return options->device < 0 || gt_device_index((unsigned)device) == (unsigned)options->device;
+}
+
+const char *end_name(enum end end) {
+    static const char *const names[] = {"exit", "signal", "killed", "running"};
+    return names[end];
+}

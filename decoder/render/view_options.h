@@ -1,0 +1,22 @@
+// Which part of a run to show, and how to group it.
+#pragma once
+
+#include "decoder/diagnose/diagnosis.h"
+
+enum moment { AT_DEFAULT, AT_PEAK, AT_TENSOR_PEAK, AT_FAILURE, AT_END, AT_TIME };
+
+struct view_options {
+    enum grouping grouping;
+    enum moment moment;
+    bool is_detailed; // a grouping, a moment or a count was asked for
+    bool unfold, full_stack;
+    size_t top;
+    int device; // -1 for all
+    unsigned width;
+    bool colour;
+};
+
+struct gt_snapshot snapshot_to_show(const struct diagnosis *diagnosis, struct process *process, unsigned device,
+                                    const struct view_options *options);
+bool shows_device(const struct view_options *options, uint64_t device);
+const char *end_name(enum end end);

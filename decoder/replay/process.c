@@ -1,0 +1,216 @@
+#include "decoder/replay/process.h"
+
+#include "decoder/read/events.h"
+#include "decoder/replay/failures.h"
+#include "decoder/util/language.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+const struct gt_device_book *next_book(const struct process *process, const struct gt_device_book *book) {
+    for (uint64_t device = book ? book->device + 1 : 0; device < GT_DEVICE_SLOTS; device++) {
+        book = accounts_of(process)->devices[device];
+        if (book && (book->allocations || book->now.total_bytes) && gt_device_index((unsigned)device) != GT_DEVICE_UNKNOWN)
+            return book;
+    }
+    return NULL;
+}
+
+struct gt_snapshot snapshot_of(const struct process *process, unsigned device, int watch) {
+    struct gt_snapshot snapshot;
+    require_memory(gt_snapshot_init(&snapshot, accounts_of(process), (uint8_t)device, watch));
+    struct gt_snapshot copy = snapshot;
+    copy.holdings = NEW_ARRAY(struct gt_holding, snapshot.count);
+    if (snapshot.count)
+        memcpy(copy.holdings, snapshot.holdings, snapshot.count * sizeof *copy.holdings);
+    gt_snapshot_deinit(&snapshot);
+    return copy;
+}
+
+static int by_address(const void *left, const void *right) {
+    const struct gt_block *a = left;
+    const struct gt_block *b = right;
+    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->space == GT_SPACE_TENSOR, b->space == GT_SPACE_TENSOR);
+}
+
+block_list blocks_of(const struct process *process, unsigned device) {
+    const struct gt_blocks *blocks = &process->summary->ledger.blocks;
+    block_list list = {0};
+    for (const struct gt_block *block = blocks->slots; block && block < blocks->slots + blocks->capacity; block++) {
+        if (block->space != GT_SPACE_ADDRESS && block->space != GT_SPACE_MAPPING && block->space != GT_SPACE_TENSOR)
+            continue;
+        const struct gt_account_key *key = &accounts_of(process)->items[block->account].key;
+        if (key->device == device && !gt_kind_is_host(key->kind) && !(key->flags & GT_ACCOUNT_UNBACKED))
+            PUSH(list, *block);
+    }
+    SORT(list, by_address);
+    return list;
+}
+
+bool ended_badly(const struct process *process) {
+    return process->end != END_RUNNING && (process->end != END_EXIT || process->end_value);
+}
+
+// A handler such as faulthandler raises the signal again; only the first one has the address.
+static void note_signal(struct process *process, const struct gt_event *event) {
+    bool is_same_thread = process->signal.op && process->signal.tid == event->tid;
+    if (event->op == GT_OP_SIGNAL_RETURN) {
+        if (is_same_thread)
+            process->signal.flags = GT_EVENT_TAKEN;
+    } else if (!is_same_thread || (int32_t)event->bytes > 0 || process->last_event.time > process->signal.time) {
+        process->signal = *event;
+    }
+}
+
+static inline void note_event(struct process *process, const struct gt_event *event) {
+    switch (event->op) {
+    case GT_OP_LAUNCH:
+        process->launches += !event->code;
+        if (event->site && !index_get(&process->first_launch_site, event->object))
+            index_put(&process->first_launch_site, event->object, event->site);
+        break;
+    case GT_OP_SIGNAL:
+    case GT_OP_SIGNAL_RETURN:
+        note_signal(process, event);
+        return;
+    case GT_OP_EXCEPTION:
+        if (event->extra || !process->exception.extra)
+            process->exception = *event;
+        return;
+    case GT_OP_FORK:
+        process->fork = *event;
+        return;
+    case GT_OP_MEMORY_INFO:
+        if (!(event->flags & GT_EVENT_QUERY))
+            process->last_memory_query = *event;
+        break;
+    default:
+        break;
+    }
+    if (GT_UNLIKELY(!process->first_event.site) && event->site)
+        process->first_event = *event;
+    if (event->call && !(event->flags & GT_EVENT_QUERY))
+        process->last_event = *event;
+}
+
+static inline void see(struct failure_tracker *tracker, const struct gt_event *event, const struct gt_kept_event *kept,
+                       const struct replay_options *options) {
+    struct process *process = tracker->process;
+    if (GT_UNLIKELY(!process->first_time))
+        process->first_time = event->time;
+    process->last_time = GT_MAX(process->last_time, event->time);
+    note_event(process, event);
+    if (GT_UNLIKELY(gt_event_failed(event)))
+        track_failure(tracker, event, kept);
+    else
+        track_success(tracker, event);
+    if (options->observe)
+        options->observe(options->context, process, event, kept);
+}
+
+static void find_end(const struct run *run, struct process *process) {
+    const struct trace *trace = process->trace;
+    const struct gt_header *header = &trace->image.header;
+    EACH(status, run->statuses)
+        if (status->pid == trace->pid && text_is(status->host, fact(trace, "host")) &&
+            status->time >= fact_number(trace, "clock.wall") && (!process->status || status->time < process->status->time))
+            process->status = status;
+    process->was_replaced = header->end == GT_END_EXEC;
+    process->end = header->end == GT_END_SIGNAL ? END_SIGNAL : END_EXIT;
+    process->end_value = header->end_value;
+    process->end_time = GT_MAX(header->end ? header->end_time : 0, process->last_time);
+    bool is_in_handler = process->signal.op && !process->signal.flags && process->signal.time >= process->last_event.time;
+    if (trace->image.is_running) {
+        process->end = END_RUNNING;
+    } else if (process->status && !process->was_replaced) {
+        int signal = process->status->signal;
+        process->end = signal == SIGKILL ? END_KILLED : (signal ? END_SIGNAL : END_EXIT);
+        process->end_value = signal ? signal : process->status->exit_code;
+    } else if (!header->end) {
+        process->end = is_in_handler ? END_SIGNAL : END_KILLED;
+        process->end_value = is_in_handler ? (int)process->signal.object : SIGKILL;
+    }
+    // A signal is fatal only if the process did not go on.
+    if (process->end != END_SIGNAL && !(is_in_handler && ended_badly(process)))
+        process->signal = (struct gt_event){0};
+}
+
+static void take_requested_snapshots(struct process *process) {
+    EACH_BOOK(book, process)
+        process->at_requested_time[book->device] = snapshot_of(process, (unsigned)book->device, GT_NOW);
+}
+
+// Before the ring's first event, the history is all there is.
+static void recall_requested_snapshots(struct process *process, uint64_t time) {
+    const struct gt_history *history = &process->summary->ledger.history;
+    for (size_t i = 0; i < history->count && history->points[i].begin <= time; i++) {
+        struct gt_snapshot copy = history->points[i].snapshot;
+        copy.holdings = NEW_ARRAY(struct gt_holding, copy.count);
+        for (size_t j = 0; j < copy.count; j++)
+            copy.holdings[j] = history->points[i].snapshot.holdings[j];
+        process->at_requested_time[copy.device] = copy;
+    }
+}
+
+static void show_progress(const struct events *events, bool is_done) {
+    static time_t began;
+    static bool is_shown;
+    began = began ? began : time(NULL);
+    if (is_done ? is_shown : time(NULL) > began + 1 && isatty(STDERR_FILENO)) {
+        is_shown = !is_done;
+        fprintf(stderr, is_done ? "\r\033[K" : "\rreading %zu%%",
+                events->next_frame * 100 / GT_MAX(events->frames.count, 1U));
+    }
+}
+
+static void apply_events(struct failure_tracker *tracker, struct events *events, const struct replay_options *options) {
+    enum { PROGRESS_EVERY = 1 << 20 };
+    struct process *process = tracker->process;
+    struct gt_ledger *ledger = &process->summary->ledger;
+    uint64_t wanted = options->has_time ? minus(options->wall_time, process->trace->clock_offset) : UINT64_MAX;
+    if (wanted < ledger->time) {
+        recall_requested_snapshots(process, wanted);
+        wanted = UINT64_MAX;
+    }
+    for (const struct gt_event *event; (event = events_next(events));) {
+        if (GT_UNLIKELY(event->time > wanted)) {
+            take_requested_snapshots(process);
+            wanted = UINT64_MAX;
+        }
+        gt_ledger_apply(ledger, event);
+        see(tracker, event, NULL, options);
+        if (GT_UNLIKELY(++process->events % PROGRESS_EVERY == 0))
+            show_progress(events, false);
+    }
+    show_progress(events, true);
+    gt_ledger_finish(ledger);
+    if (wanted != UINT64_MAX && wanted <= GT_MAX(ledger->time, process->trace->image.header.end_time))
+        take_requested_snapshots(process);
+}
+
+struct process *replay(const struct run *run, struct trace *trace, const struct replay_options *options) {
+    struct process *process = NEW(struct process);
+    struct gt_summary *summary = process->summary = NEW(struct gt_summary);
+    struct failure_tracker *tracker = NEW(struct failure_tracker);
+    struct events *events = NEW(struct events);
+    process->trace = trace;
+    tracker->process = process;
+    trace_load(trace);
+    gt_summary_init(summary, options->history_intervals);
+    events_init(events, &trace->image, summary);
+    for (size_t i = 0; i < summary->kept_count; i++)
+        see(tracker, &summary->kept[i].event, &summary->kept[i], options);
+    apply_events(tracker, events, options);
+    tracker_finish(tracker);
+    process->dropped = summary->events + events->missing + trace->image.header.lost_events;
+    if (events->missing && !trace->image.is_running)
+        texts_add(&trace->image.problems, say("%s events are damaged or missing", text_count(events->missing)));
+    if (summary->ledger.failed)
+        texts_add(&trace->image.problems, tr("memory ran out while its figures were added up"));
+    events_deinit(events);
+    trace_unload(trace);
+    find_end(run, process);
+    return process;
+}

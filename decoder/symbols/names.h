@@ -1,0 +1,9 @@
+// C++ names, made short enough to read and to write rules for.
+#pragma once
+
+#include "decoder/util/text.h"
+
+// Demangles, and drops the return type, the parameters and template arguments.
+const char *short_name(const char *symbol);
+// The class of a C++ or Python method, or NULL.
+const char *class_of(const char *function);

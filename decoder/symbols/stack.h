@@ -1,0 +1,40 @@
+// A site as one stack, with Python's frames in the place of the interpreter's.
+#pragma once
+
+#include "decoder/read/trace.h"
+
+struct frame {
+    const char *function; // NULL in stripped code
+    const char *file;
+    const char *library; // a path; empty for Python
+    uint64_t line, offset, module;
+    const char *layer; // the module path or class of `self`, in a Python frame
+    bool is_python;
+    bool is_interpreter; // a native frame that only runs Python
+    void *derived;       // what a later stage worked out about it
+};
+
+struct scope {
+    enum gt_scope_kind kind;
+    const char *name;
+};
+
+// Both lists are innermost first.
+struct stack {
+    LIST(struct frame *) frames;
+    LIST(struct scope) scopes;
+    void *derived;
+};
+
+struct stack *stack_of(const struct trace *trace, uint64_t site);
+struct scope scope_of(const struct trace *trace, uint64_t id);
+// The path of a module instance, else its class; NULL for none.
+const char *instance_name(const struct trace *trace, uint64_t instance);
+const struct stored_symbol *symbol_at(const struct trace *trace, uint64_t module, uint64_t offset);
+struct binary *binary_of(const struct trace *trace, uint64_t module);
+
+// "LayerNorm::run", or "libfoo.so+0x1a2b" in stripped code.
+const char *frame_name(const struct frame *frame);
+// The name with the file and line, or the library. `in_full` keeps whole paths.
+const char *frame_text(const struct frame *frame, bool in_full);
+const char *kernel_name(const struct trace *trace, uint64_t kernel);

@@ -1,0 +1,47 @@
+// Texts, all in the arena.
+#pragma once
+
+#include "decoder/util/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef LIST(const char *) texts;
+
+__attribute__((format(printf, 1, 2), returns_nonnull)) char *text(const char *format, ...);
+// Valid UTF-8 with no control characters: whatever a trace holds stays plain text.
+char *text_clean(const char *data, size_t size);
+const char *text_join(texts parts, const char *separator, size_t limit);
+// Adds the text unless the list has it already.
+void texts_add(texts *list, const char *item);
+
+// Columns on a terminal, where a Chinese character takes two.
+size_t text_width(const char *string);
+const char *text_pad(const char *string, size_t width);
+// Cuts out the middle.
+const char *text_fit(const char *string, size_t width);
+// How many bytes make the longest line of at most `width` columns, broken between words.
+size_t text_line_length(const char *string, size_t width);
+
+const char *text_bytes(uint64_t bytes);  // 120 MiB
+const char *text_count(uint64_t number); // 125,829,120
+const char *text_duration(uint64_t nanoseconds);
+const char *text_clock(uint64_t wall_nanoseconds, bool with_date);
+
+const char *base_name(const char *path);
+// `*` stands for any run of characters; letter case is ignored.
+bool text_matches(const char *pattern, const char *string);
+// The word that `typed` is probably a slip for, or NULL.
+const char *text_closest(const char *typed, const char *const *words, size_t count);
+
+static inline bool text_is(const char *a, const char *b) {
+    return a && b && strcmp(a, b) == 0;
+}
+
+static inline bool text_begins(const char *string, const char *beginning) {
+    return string && strncmp(string, beginning, strlen(beginning)) == 0;
+}
+
+static inline const char *either(const char *string, const char *fallback) {
+    return string && *string ? string : fallback;
+}

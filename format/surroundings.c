@@ -1,0 +1,44 @@
+#include "format/surroundings.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static bool exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+static void give_first_line(void (*give)(const char *, const char *), const char *key, const char *path) {
+    char line[256] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (read(fd, line, sizeof line - 1) > 0) {
+        line[strcspn(line, "\n")] = 0;
+        give(key, line);
+    }
+    close(fd);
+}
+
+void gt_describe_surroundings(void (*give)(const char *key, const char *value)) {
+    static const char wsl_driver[] = "/usr/lib/wsl/lib/libcuda.so.1";
+    struct utsname system;
+    uname(&system);
+    give("host", system.nodename);
+    give("kernel", system.release);
+    give("machine", system.machine);
+    give_first_line(give, "boot_id", "/proc/sys/kernel/random/boot_id");
+    give_first_line(give, "driver.kernel_module", "/proc/driver/nvidia/version");
+    if (strstr(system.release, "Microsoft"))
+        give("wsl", "1");
+    else if (strstr(system.release, "microsoft") || exists("/dev/dxg") || getenv("WSL_DISTRO_NAME"))
+        give("wsl", "2");
+    if (exists("/.dockerenv") || exists("/run/.containerenv") || getenv("container") || getenv("KUBERNETES_SERVICE_HOST"))
+        give("container", "yes");
+    give("driver.device_files", exists("/dev/nvidiactl") || exists("/dev/dxg") ? "yes" : "no");
+    if (exists(wsl_driver))
+        give("wsl.driver", wsl_driver);
+}

@@ -1,0 +1,29 @@
+"""Where the frameworks are, and what they need beside the simulator."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from harness import CACHE
+
+PROGRAMS = Path(__file__).parent / "programs"
+PYTHON = Path(os.environ.get("GPUTRACE_TORCH_PYTHON", CACHE / "torch/bin/python"))
+SIMULATED = re.compile(r"(cu[A-Z]|cuda[A-Z]|__cuda|cublas)\w*")
+
+
+def symbols(paths, which):
+    listing = subprocess.run(["nm", "-D", which, *paths], capture_output=True, text=True).stdout
+    return {line.split()[-1].split("@")[0] for line in listing.splitlines() if " " in line}
+
+
+def no_ops_for(users, providers, folder, pattern=SIMULATED):
+    """A library that succeeds at whatever `users` import and the simulator does not implement."""
+    missing = symbols(users, "--undefined-only") - symbols(providers, "--defined-only")
+    source = folder / "no_ops.c"
+    source.write_text(
+        "".join(f"int {name}(void) {{ return 0; }}\n" for name in missing if pattern.fullmatch(name))
+    )
+    library = folder / "libno_ops.so"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
+    return library
