@@ -23,6 +23,12 @@ private_directory = get_option('libdir') / 'gputrace'
 
 subdir('format')
 subdir('shim')
-subdir('decoder')
-subdir('sim')
-subdir('examples')
+install_headers('include/gputrace.h')
+if get_option('command')
+  subdir('decoder')
+endif
+if get_option('tests')
+  subdir('sim')
+  subdir('examples')
+  subdir('tests')
+endif

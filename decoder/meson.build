@@ -17,7 +17,7 @@ decoder_sources = files(
   'diagnose/advice.c', 'diagnose/device_account.c', 'diagnose/diagnosis.c', 'diagnose/endings.c',
   'diagnose/errors.c', 'diagnose/kernels.c', 'diagnose/leaks.c', 'diagnose/memory.c',
   'diagnose/startup.c', 'diagnose/verdict.c',
-  'read/bundle.c', 'read/events.c', 'read/image.c', 'read/run.c', 'read/trace.c',
+  'read/events.c', 'read/image.c', 'read/run.c', 'read/trace.c',
   'render/json.c', 'render/page.c', 'render/report.c', 'render/series.c', 'render/timeline.c',
   'render/view_options.c',
   'replay/failures.c', 'replay/process.c',

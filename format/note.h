@@ -22,7 +22,6 @@ enum gt_note_kind {
     GT_NOTE_THREAD = 15,  // tid | name
     GT_NOTE_TEXT = 16,    // - | text, detail
     GT_NOTE_HANDLE = 17,  // value
-    GT_NOTE_SYMBOL = 18,  // module, offset, line | function, file
 };
 
 enum gt_scope_kind {

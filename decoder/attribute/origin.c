@@ -128,17 +128,26 @@ static const char *scope_named(const struct stack *stack, enum gt_scope_kind kin
     return NULL;
 }
 
+// A path says more than a class, and a module that a compiler made up says nothing.
+static const char *enclosing_module(const struct stack *stack) {
+    const char *by_class = NULL;
+    EACH(frame, stack->frames) {
+        if ((*frame)->has_path)
+            return (*frame)->layer;
+        if (!by_class && !text_matches("GraphModule*", (*frame)->layer))
+            by_class = (*frame)->layer;
+    }
+    return by_class;
+}
+
 static const char *choose_layer(const struct origin *origin, struct choice by_rule) {
     const struct stack *stack = origin->stack;
-    const char *module = NULL;
-    EACH(frame, stack->frames)
-        module = module ? module : (*frame)->layer;
     // A rule on a library's own call, or a user's rule, knows better than any name around it.
     bool rule_leads = by_rule.rule && by_rule.rule->priority >= LABEL_PRIORITY;
     const char *candidates[] = {rule_leads ? layer_of_rule(by_rule) : NULL,
                                 scope_named(stack, GT_SCOPE_LIBRARY),
                                 scope_named(stack, GT_SCOPE_RANGE),
-                                module,
+                                enclosing_module(stack),
                                 scope_named(stack, GT_SCOPE_GRAPH),
                                 scope_named(stack, GT_SCOPE_COMPONENT),
                                 by_rule.rule ? layer_of_rule(by_rule) : NULL,

@@ -11,11 +11,6 @@ int command_timeline(const struct arguments *arguments);
 int command_dump(const struct arguments *arguments);
 int command_doctor(const struct arguments *arguments);
 int command_check(const struct arguments *arguments);
-int command_view(const struct arguments *arguments);
-int command_diff(const struct arguments *arguments);
-int command_export(const struct arguments *arguments);
-int command_pack(const struct arguments *arguments);
-int command_top(const struct arguments *arguments);
 
 // The absolute path of libgputrace.so. Ends the command if it is missing.
 const char *shim_path(void);

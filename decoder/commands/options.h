@@ -18,15 +18,13 @@
     X(RULES, "rules", "FILE", "add a rule file; may be repeated") \
     X(LANG, "lang", "LANGUAGE", "en or zh (default: the locale's)") \
     X(HUNG_AFTER, "hung-after", "SECONDS", "how long a call may take before it counts as hung (60)") \
-    X(OUTPUT, "output", "PATH", "where to write (also -o)") \
+    X(OUTPUT, "output", "FOLDER", "the run's folder (also -o)") \
     X(REPORT_TO, "report-to", "FILE", "also write the report there, in at most 4 KiB") \
     X(NPU_TENSORS, "npu-tensors", NULL, "make torch_npu report each tensor") \
-    X(REDACT, "redact", NULL, "remove user and host names, home folders and arguments") \
     X(MAX_PEAK, "max-peak", "[ROLE=]SIZE", "the most device memory allowed; may be repeated") \
     X(MAX_LEAK, "max-leak", "SIZE", "the most that may leak") \
     X(BASELINE, "baseline", "RUN", "a run to compare the peak with") \
     X(MAX_GROWTH, "max-growth", "SIZE|N%", "the most that the peak may exceed the baseline's (0)") \
-    X(ONCE, "once", NULL, "draw one screen and exit") \
     X(HELP, "help", NULL, "show this help")
 
 enum option_id {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-// Advice aims this much past the need, since a bare fit fails at the next request.
-enum { MARGIN_PERCENT = 5, ROLES_ADVISED = 3, GIB_BITS = 30 };
+// The need is a lower bound, so advice aims past it and cuts a role by a fifth at least.
+enum { MARGIN_PERCENT = 5, SMALLEST_CUT = 5, ROLES_ADVISED = 3, GIB_BITS = 30 };
 
 struct lever {
     enum role role;
@@ -52,7 +52,7 @@ bool advise_on_verdict(struct verdict *verdict, const struct stack *stack, const
 }
 
 static const char *fill_in(const char *advice, uint64_t size, uint64_t need) {
-    uint64_t target = minus(size, need + need / 100 * MARGIN_PERCENT);
+    uint64_t target = GT_MIN(minus(size, need + need / 100 * MARGIN_PERCENT), size - size / SMALLEST_CUT);
     if (strstr(advice, "{target_gib}") && !(target >> GIB_BITS))
         return NULL;
     advice = replace(advice, "{size}", text_bytes(size));

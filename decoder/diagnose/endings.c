@@ -107,8 +107,8 @@ struct verdict *diagnose_hang(process_list processes, uint64_t patience) {
         struct process *process = *entry;
         const struct trace *trace = process->trace;
         bool is_stuck = false;
-        // A thread that waits while others work is no hang; nor is a bundle that has grown old.
-        if (process->end != END_RUNNING || trace->is_packed || minus(now, wall_time(trace, process->last_event.time)) < patience)
+        // A thread that waits while others work is no hang.
+        if (process->end != END_RUNNING || minus(now, wall_time(trace, process->last_event.time)) < patience)
             continue;
         EACH(open, trace->image.open_calls) {
             if (!verdict) {

@@ -194,9 +194,9 @@ static void add_common_evidence(struct verdict *verdict, struct process *process
         saw_runtime_call |= call_of(trace, (*failure)->first.call).api == GT_API_RUNTIME;
     if (!saw_runtime_call && verdict->kind != VERDICT_FORK_AFTER_INIT)
         EVIDENCE(verdict, tr("A statically linked runtime remembers a failed start and never calls the driver again, so its later calls could not be seen."));
-    if (fact(trace, "wsl") && (verdict->kind == VERDICT_DRIVER_MISSING || hides_wsl_driver(trace)))
+    if (fact(trace, "wsl") && (verdict->kind == VERDICT_DRIVER_MISSING || verdict->kind == VERDICT_DRIVER_STUB || hides_wsl_driver(trace)))
         EVIDENCE(verdict, tr("WSL is not at fault, but its set-up is: the driver has to come from /usr/lib/wsl/lib, and did not."));
-    else if (fact(trace, "wsl"))
+    else if (fact(trace, "wsl") && strstr(driver_file(trace), "/usr/lib/wsl/"))
         EVIDENCE(verdict, tr("This ran under WSL, with the driver that Windows provides; the same cause would stop it on native Linux."));
 }
 

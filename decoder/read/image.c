@@ -156,7 +156,7 @@ static bool read_header_and_tails(struct image *image, struct source *source) {
     return true;
 }
 
-const char *image_read_from(struct image *image, int fd) {
+static const char *image_read_from(struct image *image, int fd) {
     struct source source = {.fd = fd};
     image->is_running = file_is_being_written(fd);
     bool tails_intact = read_header_and_tails(image, &source);

@@ -19,7 +19,6 @@ struct image {
 
 // Returns NULL, or why the file is no trace.
 const char *image_read(struct image *image, const char *path);
-const char *image_read_from(struct image *image, int fd);
 // Gives back the bulk; the header and the lists stay.
 void image_release(struct image *image);
 bool file_is_being_written(int fd);

@@ -1,6 +1,5 @@
 #include "decoder/read/run.h"
 
-#include "decoder/read/bundle.h"
 #include "decoder/util/files.h"
 #include "decoder/util/language.h"
 
@@ -27,7 +26,7 @@ static uint64_t number_in(const json_t *object, const char *key) {
     return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
-void status_decode(struct run *run, const char *json, size_t size) {
+static void status_decode(struct run *run, const char *json, size_t size) {
     json_t *object = json_loadb(json, size, 0, NULL);
     const char *host = json_string_value(json_object_get(object, "host"));
     if (host)
@@ -41,7 +40,7 @@ void status_decode(struct run *run, const char *json, size_t size) {
 
 // The rings of finished processes wait on disk, so that 256 of them are never in memory at once.
 void trace_unload(struct trace *trace) {
-    if (!trace->is_packed && !trace->image.is_running)
+    if (!trace->image.is_running)
         image_release(&trace->image);
 }
 
@@ -55,8 +54,6 @@ void trace_load(struct trace *trace) {
 }
 
 static const char *add_file(struct run *run, const char *path, bool is_alone) {
-    if (is_bundle(path))
-        return bundle_read(run, path);
     struct trace *trace = NEW(struct trace);
     const char *error = image_read(&trace->image, path);
     if (error)

@@ -1,4 +1,4 @@
-// A run: the traces in one or more folders, files or bundles.
+// A run: the traces in one or more folders or files.
 #pragma once
 
 #include "decoder/read/trace.h"
@@ -31,4 +31,3 @@ void trace_load(struct trace *trace);
 void trace_unload(struct trace *trace);
 
 const char *status_encode(const struct run_status *status);
-void status_decode(struct run *run, const char *json, size_t size);

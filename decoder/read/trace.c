@@ -64,15 +64,6 @@ static void add_numbered(struct trace *trace, const struct gt_note *raw, struct 
     index_put(&trace->note_by_id, raw->id, trace->notes.count);
 }
 
-// The symbols of one address are stored outermost first.
-static void add_symbol(struct trace *trace, const struct note *note) {
-    uint64_t key = symbol_key(note->numbers[0], note->numbers[1]);
-    struct stored_symbol *symbol = NEW(struct stored_symbol);
-    *symbol = (struct stored_symbol){note->texts[0], note->texts[1], note->numbers[2],
-                                     index_pointer(&trace->stored_symbols, key)};
-    index_put(&trace->stored_symbols, key, (uintptr_t)symbol);
-}
-
 static void add_note(struct trace *trace, const struct gt_note *raw) {
     struct note note = {raw->kind, .texts = {clean(raw->texts[0]), clean(raw->texts[1])}};
     memcpy(note.numbers, raw->numbers, sizeof note.numbers);
@@ -91,8 +82,6 @@ static void add_note(struct trace *trace, const struct gt_note *raw) {
         index_put(&trace->thread_names, numbers[0], (uintptr_t)note.texts[0]);
     } else if (raw->kind == GT_NOTE_PATH) {
         note_of(trace, numbers[0], GT_NOTE_INSTANCE)->path = note.texts[0];
-    } else if (raw->kind == GT_NOTE_SYMBOL) {
-        add_symbol(trace, &note);
     } else {
         add_numbered(trace, raw, note);
     }

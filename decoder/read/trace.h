@@ -31,18 +31,11 @@ struct device {
     unsigned architecture;
 };
 
-struct stored_symbol {
-    const char *function, *file;
-    uint64_t line;
-    struct stored_symbol *caller; // that this one is inlined into
-};
-
 struct trace {
     struct image image;
     LIST(struct note) notes;
-    struct index note_by_id, fact_by_key, calls, devices, thread_names, stored_symbols;
+    struct index note_by_id, fact_by_key, calls, devices, thread_names;
     LIST(struct fact) facts;
-    bool is_packed; // its symbols are stored, and no file on this machine is opened for it
     uint64_t pid, clock_offset;
     int64_t rank; // -1 if there is none
 };
@@ -59,8 +52,4 @@ const char *module_path(const struct trace *trace, uint64_t module);
 
 static inline uint64_t wall_time(const struct trace *trace, uint64_t monotonic) {
     return monotonic + trace->clock_offset;
-}
-
-static inline uint64_t symbol_key(uint64_t module, uint64_t offset) {
-    return gt_hash_pair(module, offset);
 }

@@ -188,7 +188,7 @@ static size_t find_inlined(Dwarf_Die *parent, uint64_t offset, Dwarf_Die *chain,
     return count;
 }
 
-static struct stored_symbol *add_lines(Dwarf_Die *unit, uint64_t offset, struct stored_symbol *symbol) {
+static struct source_place *add_lines(Dwarf_Die *unit, uint64_t offset, struct source_place *symbol) {
     Dwarf_Die chain[INLINE_LIMIT];
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(unit, &files, NULL);
@@ -196,8 +196,8 @@ static struct stored_symbol *add_lines(Dwarf_Die *unit, uint64_t offset, struct 
     for (size_t i = 0; i < count; i++) {
         symbol->file = clean_path(dwarf_filesrc(files, number_of(&chain[i], DW_AT_call_file), NULL, NULL));
         symbol->line = number_of(&chain[i], DW_AT_call_line);
-        struct stored_symbol *inlined = NEW(struct stored_symbol);
-        *inlined = (struct stored_symbol){name_of(&chain[i]), "", 0, symbol};
+        struct source_place *inlined = NEW(struct source_place);
+        *inlined = (struct source_place){name_of(&chain[i]), "", 0, symbol};
         symbol = inlined;
     }
     Dwarf_Line *line = dwarf_getsrc_die(unit, offset);
@@ -209,15 +209,15 @@ static struct stored_symbol *add_lines(Dwarf_Die *unit, uint64_t offset, struct 
     return symbol;
 }
 
-const struct stored_symbol *binary_symbol(struct binary *binary, uint64_t offset) {
+const struct source_place *binary_symbol(struct binary *binary, uint64_t offset) {
     if (!binary->is_indexed)
         index_binary(binary);
-    struct stored_symbol *symbol = index_pointer(&binary->resolved, offset);
+    struct source_place *symbol = index_pointer(&binary->resolved, offset);
     const char *function = symbol ? NULL : function_at(binary, offset);
     if (!function)
         return symbol;
-    symbol = NEW(struct stored_symbol);
-    *symbol = (struct stored_symbol){function, ""};
+    symbol = NEW(struct source_place);
+    *symbol = (struct source_place){function, ""};
     Dwarf_Die unit;
     // The interpreter's own frames give way to Python's, so their lines are never needed.
     if (binary->dwarf && !text_matches("*Py*_*", function) && find_unit(binary->dwarf, offset, &unit))

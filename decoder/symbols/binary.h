@@ -5,11 +5,17 @@
 
 struct binary;
 
+struct source_place {
+    const char *function, *file;
+    uint64_t line;
+    struct source_place *caller; // that this one is inlined into
+};
+
 // NULL if the file is absent, or is not the one with this build id. An empty id matches only a
 // file that has none; NULL matches any.
 struct binary *binary_open(const char *path, const char *build_id);
 // The function at `offset` with those it is inlined into, innermost first, or NULL.
-const struct stored_symbol *binary_symbol(struct binary *binary, uint64_t offset);
+const struct source_place *binary_symbol(struct binary *binary, uint64_t offset);
 // What the file's fat binaries were built for, and how many of them cannot run on `architecture`.
 struct binary_code {
     struct gt_targets targets;

@@ -11,12 +11,7 @@ typedef LIST(struct frame *) frames;
 
 struct binary *binary_of(const struct trace *trace, uint64_t module) {
     const struct note *note = note_of(trace, module, GT_NOTE_MODULE);
-    return note->texts[0][0] == '/' && !trace->is_packed ? binary_open(note->texts[0], note->texts[1]) : NULL;
-}
-
-const struct stored_symbol *symbol_at(const struct trace *trace, uint64_t module, uint64_t offset) {
-    struct binary *binary = binary_of(trace, module);
-    return binary ? binary_symbol(binary, offset) : index_pointer(&trace->stored_symbols, symbol_key(module, offset));
+    return note->texts[0][0] == '/' ? binary_open(note->texts[0], note->texts[1]) : NULL;
 }
 
 const char *instance_name(const struct trace *trace, uint64_t instance) {
@@ -41,7 +36,8 @@ static frames *frames_at(const struct trace *trace, uint64_t module, uint64_t of
     list = NEW(frames);
     index_put(known, offset, (uintptr_t)list);
     const char *library = module_path(trace, module);
-    const struct stored_symbol *symbol = symbol_at(trace, module, offset);
+    struct binary *binary = binary_of(trace, module);
+    const struct source_place *symbol = binary ? binary_symbol(binary, offset) : NULL;
     do {
         struct frame *frame = NEW(struct frame);
         *frame = (struct frame){symbol ? either(symbol->function, NULL) : NULL, symbol ? symbol->file : "", library,
@@ -62,7 +58,8 @@ static struct frame *python_frame(const struct trace *trace, struct note *node) 
     struct frame *frame = NEW(struct frame);
     *frame = (struct frame){*class_name && !strchr(name, '.') ? text("%s.%s", class_name, name) : name,
                             function.texts[1], "", node->numbers[2],
-                            .layer = instance_name(trace, node->numbers[3]), .is_python = true};
+                            .layer = instance_name(trace, node->numbers[3]), .is_python = true,
+ .has_path = note_of(trace, node->numbers[3], GT_NOTE_INSTANCE)->path};
     return node->derived = frame;
 }
 

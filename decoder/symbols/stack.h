@@ -9,6 +9,7 @@ struct frame {
     const char *library; // a path; empty for Python
     uint64_t line, offset, module;
     const char *layer; // the module path or class of `self`, in a Python frame
+    bool has_path;     // `layer` is a path
     bool is_python;
     bool is_interpreter; // a native frame that only runs Python
     void *derived;       // what a later stage worked out about it
@@ -30,7 +31,6 @@ struct stack *stack_of(const struct trace *trace, uint64_t site);
 struct scope scope_of(const struct trace *trace, uint64_t id);
 // The path of a module instance, else its class; NULL for none.
 const char *instance_name(const struct trace *trace, uint64_t instance);
-const struct stored_symbol *symbol_at(const struct trace *trace, uint64_t module, uint64_t offset);
 struct binary *binary_of(const struct trace *trace, uint64_t module);
 
 // "LayerNorm::run", or "libfoo.so+0x1a2b" in stripped code.

@@ -61,11 +61,3 @@ void arena_grow(void *array_pointer, size_t count, size_t element_size) {
     }
     memset(array + count * element_size, 0, element_size);
 }
-
-void arena_reset(void) {
-    while (newest) {
-        struct chunk *previous = newest->previous;
-        free(newest);
-        newest = previous;
-    }
-}

@@ -8,7 +8,6 @@ enum { EXIT_BAD_INPUT = 2 };
 __attribute__((returns_nonnull)) void *arena_alloc(size_t size);
 // Makes room for one more zeroed element; the capacity follows from the count.
 void arena_grow(void *array_pointer, size_t count, size_t element_size);
-void arena_reset(void);
 
 __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char *format, ...);
 // Ends the command unless an allocation succeeded.

@@ -139,6 +139,14 @@ void gt_cuda_explain_failure(struct gt_call *call) {
         gt_nvml_record_machine();
 }
 
+int gt_get_current_context(P out, void *real) {
+    int code = ((int (*)(P))real)(out);
+    if (GT_LIKELY(!code || !started_in_parent))
+        return code;
+    struct gt_call call = {.event = {.call = GT_CALL_cuCtxGetCurrent, .op = GT_OP_OTHER}, .api = GT_API_DRIVER, .origin = GT_ORIGIN()};
+    return gt_call_begin(&call) ? gt_call_end(&call, code) : code;
+}
+
 void gt_after_driver_init(struct gt_call *call) {
     if (!started_in_parent)
         gt_cuda_find_driver("libcuda.so.1");

@@ -36,6 +36,8 @@ void gt_cuda_explain_failure(struct gt_call *call);
 // Records the free memory and the device's other users, after a request has failed.
 void gt_cuda_sample_at_failure(struct gt_thread *thread, uint8_t device);
 
+// Called all the time, and recorded only where its failure means something: in a forked child.
+int gt_get_current_context(P out, void *real);
 void gt_after_driver_init(struct gt_call *call);
 void gt_after_runtime_version(struct gt_call *call);
 void gt_after_set_device(struct gt_call *call);

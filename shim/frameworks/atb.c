@@ -73,13 +73,12 @@ I32 gt_atb_execute(P operation, P pack, P buffer, U64 size, P context, void *rea
     return code;
 }
 
-uint32_t gt_workspace_scope(uint32_t scope, uint64_t bytes) {
-    return workspace.bytes && bytes >= workspace.bytes ? workspace.scope : scope;
+uint32_t gt_workspace_scope(uint32_t scope) {
+    return workspace.bytes ? workspace.scope : scope;
 }
 
 void gt_workspace_taken(uint64_t bytes) {
-    if (bytes >= workspace.bytes)
-        gt_workspace_forget();
+    workspace.bytes -= GT_MIN(bytes, workspace.bytes);
 }
 
 void gt_workspace_forget(void) {

@@ -7,8 +7,9 @@ I32 gt_atb_setup(P operation, P pack, P workspace_size, P context, void *real);
 I32 gt_atb_execute(P operation, P pack, P workspace, U64 workspace_size, P context, void *real);
 
 // Setup only reports a workspace's size; its caller allocates after it returns. So the name of
-// the thread's last Setup goes to the next request that is large enough.
-uint32_t gt_workspace_scope(uint32_t scope, uint64_t bytes);
+// the thread's last Setup goes to its next requests, until they cover that size or the work is
+// executed or queued.
+uint32_t gt_workspace_scope(uint32_t scope);
 void gt_workspace_taken(uint64_t bytes);
 void gt_workspace_forget(void);
 

@@ -35,7 +35,7 @@ static uint32_t scope_of(const struct gt_call *call) {
     if (GT_LIKELY(call->api <= GT_API_DRIVER && !call->depth))
         return scope;
     if (gt_api_is_ascend(call->api) && call->event.op == GT_OP_ALLOC)
-        scope = gt_workspace_scope(scope, call->event.bytes);
+        scope = gt_workspace_scope(scope);
     const struct gt_nest *outer = outer_of(call);
     if (outer && outer->library_call) {
         char name[64];

@@ -88,3 +88,12 @@ SIM_EXPORT int nvmlDeviceGetComputeRunningProcesses(const struct sim_device *dev
     *room = 0;
     return 0;
 }
+
+// PyTorch refuses to go on unless it finds these.
+#define NOT_SUPPORTED(name)                                                                        \
+    SIM_EXPORT int name(void) {                                                                    \
+        return 3;                                                                                  \
+    }
+NOT_SUPPORTED(nvmlDeviceGetNvLinkRemoteDeviceType)
+NOT_SUPPORTED(nvmlDeviceGetNvLinkRemotePciInfo_v2)
+NOT_SUPPORTED(nvmlSystemGetCudaDriverVersion_v2)

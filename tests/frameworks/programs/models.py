@@ -1,5 +1,6 @@
 """Ordinary uses of transformers: models.py NAME. Each prints what PyTorch itself measured."""
 
+import contextlib
 import json
 import sys
 
@@ -67,7 +68,15 @@ def generation():
         model = transformers.LlamaForCausalLM(config).half().eval()
     prompt = torch.ones(1, 16384, dtype=torch.long, device="cuda")
     figures["cache"] = 2 * 48 * 16384 * 256 * 2
-    model.generate(prompt, max_new_tokens=3, do_sample=False)
+
+    def stop(ids, _scores):
+        # generate() decides on the device when to stop, and simulated kernels compute nothing.
+        if ids.shape[1] > prompt.shape[1] + 2:
+            raise StopIteration
+        return _scores
+
+    with contextlib.suppress(StopIteration):
+        model.generate(prompt, max_new_tokens=8, do_sample=False, logits_processor=[stop])
 
 
 def vision():

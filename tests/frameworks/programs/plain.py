@@ -27,7 +27,8 @@ class Net(nn.Module):
 
 
 def step(model, rows):
-    model(torch.empty(rows, 1024, device="cuda")).sum().backward()
+    output = model(torch.empty(rows, 1024, device="cuda"))
+    output.sum().backward()
 
 
 def train():

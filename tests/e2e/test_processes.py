@@ -1,0 +1,99 @@
+"""Many processes make one run, and `gputrace run` looks after them."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+from harness import GPUTRACE, SIM, Run, clean_environment, gputrace, program
+
+CASES = program("cases")
+
+
+def launch(folder, script):
+    command = [GPUTRACE, "run", "-o", folder, "--", "sh", "-c", script]
+    environment = clean_environment() | {"LD_LIBRARY_PATH": str(SIM)}
+    return subprocess.Popen(command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def test_plain_preload_says_where_the_trace_is_once(tracer, tmp_path):
+    run = tracer.preload(["sh", "-c", f"{CASES} fill 1 1; cd /; {CASES} fill 2 2"], GPUTRACE_DIR=None)
+    [folder] = tmp_path.glob("gputrace-*")
+    assert run.process.stderr == f"gputrace: recording; read it with: gputrace report {folder}\n"
+    newest = json.loads(gputrace("report", "--json", cwd=tmp_path, TMPDIR=tmp_path).stdout)
+    assert len(newest["processes"]) == 2
+    assert folder.name in gputrace("list", cwd=tmp_path).stdout
+
+
+def test_a_program_with_no_gpu_leaves_nothing(tracer):
+    run = tracer.preload([sys.executable, "-c", "import ctypes; print(1)"])
+    assert (run.process.stdout, run.process.stderr, run.folder.exists()) == ("1\n", "", False)
+
+
+def test_exec_is_no_kill(tracer):
+    run = tracer.case("replaces_itself")
+    assert run.verdict["kind"] == "ok"
+    assert len(run.report["processes"]) == 2 and len({p["pid"] for p in run.report["processes"]}) == 1
+
+
+def test_run_reports_a_failure_and_exits_as_the_program_did(tmp_path):
+    short = tmp_path / "message"
+    result = gputrace("run", "--report-to", short, CASES, "fill", 10000, 8000, expect=1, cwd=tmp_path, LD_LIBRARY_PATH=SIM)
+    assert "OUT OF MEMORY" in result.stderr and result.stdout == ""
+    assert short.read_text().startswith("OUT OF MEMORY") and short.stat().st_size <= 4096
+    gputrace("run", "--", program("hazards"), "segfault", expect=-signal.SIGSEGV, cwd=tmp_path, LD_LIBRARY_PATH=SIM)
+    assert "No such file" in gputrace("run", "no-such-program", expect=127, cwd=tmp_path).stderr
+
+
+def test_a_run_with_no_gpu_call_is_never_ok(tmp_path):
+    gputrace("run", "-o", tmp_path, "true")
+    assert Run(tmp_path).verdict["kind"] == "unknown" and "No GPU call" in Run(tmp_path).said
+
+
+def test_run_forwards_signals(tmp_path):
+    process = launch(tmp_path, f"exec {CASES} waits")
+    process.stdout.readline()
+    process.terminate()
+    assert "SIGTERM" in process.communicate()[1]
+    assert process.returncode == -signal.SIGTERM
+
+
+def test_run_says_that_children_go_on(tmp_path):
+    process = launch(tmp_path, f"(sleep 2; {CASES} fill 1 1) &")
+    assert f"Tracing continues in {tmp_path}" in process.communicate()[1]
+    assert Run(tmp_path).device["peak_bytes"] == 2 << 20
+
+
+def test_run_reports_a_worker_while_the_others_hang(tmp_path):
+    process = launch(tmp_path, f"RANK=1 {CASES} fill 10000 8000 & RANK=0 exec {CASES} waits")
+    try:
+        assert "rank 1" in next(line for line in process.stderr if line.startswith("OUT OF MEMORY"))
+        assert process.poll() is None
+    finally:
+        process.terminate()
+        process.communicate()
+
+
+def test_npu_tensors_meets_torch_npus_condition(tmp_path):
+    script = 'readlink -f "${LD_PRELOAD%%:*}"'
+    result = gputrace("run", "--npu-tensors", "-o", tmp_path, "--", "sh", "-c", script)
+    assert result.stdout.endswith("/libascend_kernel_hook.so\n") and "cannot be preloaded" not in result.stderr
+
+
+def test_the_first_rank_to_fail_is_blamed_and_256_ranks_fit_a_screen(tracer):
+    script = f"""RANK=77 {CASES} fill 10000 8000
+    for rank in $(seq 0 255); do
+        [ $rank = 77 ] || OMPI_COMM_WORLD_RANK=$rank GPUSIM_FAIL=cuMemAlloc:999:3 {CASES} libraries 1
+    done"""
+    run = tracer.preload(["sh", "-c", script])
+    assert len(run.report["processes"]) == 256
+    assert (run.verdict["kind"], run.verdict["rank"]) == ("out-of-memory", 77)
+    assert len(run.text().splitlines()) <= 40
+    assert run.json("--rank", 3)["verdict"]["first_error"]["code"] == 999
+
+
+def test_folders_of_two_hosts_are_read_together(tracer, tmp_path):
+    first = tracer.case("fill", 1, 1)
+    shutil.copytree(first.folder, tmp_path / "other-host")
+    assert len(first.json(tmp_path / "other-host")["processes"]) == 2

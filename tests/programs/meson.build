@@ -1,0 +1,23 @@
+program_options = {
+  'include_directories': [sim_include, include_directories('../../include')],
+  'dependencies': [dependency('threads'), dl],
+  'c_args': ['-fno-optimize-sibling-calls'],
+}
+libraries = [sim_libraries['cublas'], sim_libraries['cudnn'], sim_libraries['nccl']]
+runtimes = {'': sim_runtime, '11': sim_runtime11, '12': sim_runtime12, '_static': sim_static_runtime}
+foreach ending, runtime : runtimes
+  executable('cases' + ending, 'cases.c', link_with: [runtime] + libraries, kwargs: program_options)
+  shared_module('plugin' + ending, 'plugin.c', link_with: runtime, kwargs: program_options)
+endforeach
+executable('driver_cases', 'driver_cases.c', link_with: sim_driver, kwargs: program_options)
+executable('hazards', 'hazards.c', link_with: sim_runtime, kwargs: program_options)
+executable('ascend_cases', 'ascend_cases.c', link_with: [sim_acl, sim_rt, sim_hccl, sim_mstx], kwargs: program_options)
+executable('own_pool', 'own_pool.cpp', link_with: sim_runtime, include_directories: sim_include)
+
+libunwind = dependency('libunwind', required: false)
+if libunwind.found()
+  executable(
+    'stacks', 'stacks.c', link_with: sim_runtime, include_directories: sim_include,
+    dependencies: [libunwind, dl], c_args: ['-fomit-frame-pointer'],
+  )
+endif

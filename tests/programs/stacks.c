@@ -1,0 +1,85 @@
+// Awkward stacks. Each allocation prints the stack that libunwind sees, for the test to compare.
+#define UNW_LOCAL_ONLY
+#include "case.h"
+#include "gpusim_runtime.h"
+
+#include <alloca.h>
+#include <dlfcn.h>
+#include <libunwind.h>
+#include <signal.h>
+#include <ucontext.h>
+
+static KEPT void allocate(void) {
+    unw_context_t context;
+    unw_cursor_t cursor;
+    void *memory;
+    unw_getcontext(&context);
+    unw_init_local(&cursor, &context);
+    for (unw_word_t pc; unw_step(&cursor) > 0 && unw_get_reg(&cursor, UNW_REG_IP, &pc) == 0;) {
+        Dl_info module;
+        if (dladdr((void *)pc, &module) && !strstr(module.dli_fname, "libgputrace"))
+            printf("%lx ", (unsigned long)(pc - (uintptr_t)module.dli_fbase));
+    }
+    puts("");
+    REQUIRE(!cudaMalloc(&memory, 1));
+}
+
+static KEPT void with_alloca(size_t bytes, void (*next)(void)) {
+    volatile char *room = alloca(bytes);
+    room[0] = 0;
+    next();
+    room[0] = 1;
+}
+
+static KEPT void realigned(void) {
+    _Alignas(128) volatile char aligned[128];
+    volatile char *room = alloca(strlen(arguments[-1]));
+    aligned[0] = room[0] = 0;
+    allocate();
+    room[0] = aligned[0];
+}
+
+static KEPT void tail_call(void) {
+    allocate();
+}
+
+static KEPT int recurse(int depth) {
+    volatile int after = depth ? recurse(depth - 1) : (allocate(), 0);
+    return after;
+}
+
+static int compare(const void *a, const void *b) {
+    allocate();
+    return a != b;
+}
+
+static void on_signal(int number) {
+    recurse(number);
+}
+
+CASE(awkward) {
+    static char coroutine_stack[256 * KIB];
+    static ucontext_t caller;
+    static ucontext_t coroutine;
+    for (size_t round = 1; round < 40; round++) {
+        with_alloca(round * 48, round % 2 ? tail_call : realigned);
+        recurse((int)round % 7);
+    }
+    qsort((int[]){1, 2}, 2, sizeof(int), compare);
+    signal(SIGUSR1, on_signal);
+    raise(SIGUSR1);
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = coroutine_stack, .ss_size = sizeof coroutine_stack};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, realigned, 0);
+    return swapcontext(&caller, &coroutine);
+}
+
+// Each library is unloaded before the next takes its address.
+CASE(reloads) {
+    for (int i = 0; arguments[i]; i++) {
+        void *plugin = dlopen(arguments[i], RTLD_NOW);
+        REQUIRE(plugin && ((int (*)(void))dlsym(plugin, "use_runtime"))() > 0 && !dlclose(plugin));
+    }
+    return 0;
+}
