@@ -19,10 +19,10 @@ root = include_directories('.')
 zstd = dependency('libzstd')
 dl = cc.find_library('dl')
 
-private_directory = get_option('libdir') / 'gputrace'
-
 subdir('format')
-subdir('shim')
+if get_option('b_sanitize') == 'none'  # a sanitizer's runtime cannot live in a preload
+  subdir('shim')
+endif
 install_headers('include/gputrace.h')
 if get_option('command')
   subdir('decoder')

@@ -11,7 +11,9 @@ def literal(content: bytes) -> str:
 
 
 def main(output: str, *inputs: str) -> None:
-    rows = "".join(f'{{"{path.name}", {literal(path.read_bytes())}}},\n' for path in map(Path, inputs))
+    rows = "".join(
+        f'{{"{path.name}", {literal(path.read_bytes())}}},\n' for path in map(Path, inputs)
+    )
     Path(output).write_text(
         '#include "decoder/util/resources.h"\n'
         f'const struct resource resources[] = {{\n{rows}{{0, ""}}}};\n'

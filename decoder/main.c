@@ -10,32 +10,48 @@ enum {
 };
 
 static const struct command commands[] = {
-    {"run", "-- COMMAND...", "Record a command, and explain it if it fails.", "gputrace run -- python train.py",
+    {"run", "-- COMMAND...", "Record a command, and explain it if it fails.",
+     "gputrace run -- python train.py",
      TAKES(OUTPUT) | TAKES(REPORT_TO) | TAKES(NPU_TENSORS) | EXPLAINS, command_run},
-    {"report", "[RUN...]", "Say what happened and what to change. With no RUN, the newest.", "gputrace report --by line --at peak",
-     TAKES(JSON) | TAKES(AT) | TAKES(TOP) | TAKES(INCIDENT) | TAKES(HUNG_AFTER) | GROUPS | SELECTS | EXPLAINS, command_report},
-    {"timeline", "[RUN...]", "Draw memory over time in the terminal.", "gputrace timeline --by role",
+    {"report", "[RUN...]", "Say what happened and what to change. With no RUN, the newest.",
+     "gputrace report --by line --at peak",
+     TAKES(JSON) | TAKES(AT) | TAKES(TOP) | TAKES(INCIDENT) | TAKES(HUNG_AFTER) | GROUPS | SELECTS |
+         EXPLAINS,
+     command_report},
+    {"timeline", "[RUN...]", "Draw memory over time in the terminal.",
+     "gputrace timeline --by role",
      TAKES(JSON) | TAKES(AT) | TAKES(INCIDENT) | GROUPS | SELECTS | EXPLAINS, command_timeline},
-    {"dump", "[RUN...]", "Print every recorded call in order of time.", "gputrace dump --json | head",
-     TAKES(JSON) | TAKES(FULL) | TAKES(DEVICE) | SELECTS, command_dump},
-    {"list", "[FOLDER]", "List the runs here and in the temporary folder.", "gputrace list", TAKES(JSON) | EXPLAINS, command_list},
-    {"check", "[RUN...]", "Exit with 1 if a run breaks a limit on memory.", "gputrace check --max-peak 20G --max-peak kv-cache=8G",
-     TAKES(MAX_PEAK) | TAKES(MAX_LEAK) | TAKES(BASELINE) | TAKES(MAX_GROWTH) | TAKES(JSON) | TAKES(DEVICE) | SELECTS | EXPLAINS, command_check},
-    {"doctor", "[LIBRARY|PACKAGE...]", "Check this machine's driver, and whether libraries have code for its GPU.", "gputrace doctor torch",
-     TAKES(JSON) | TAKES(LANG), command_doctor},
-    {"lib", "", "Print the path of libgputrace.so.", "LD_PRELOAD=$(gputrace lib) python app.py", 0, command_lib},
+    {"dump", "[RUN...]", "Print every recorded call in order of time.",
+     "gputrace dump --json | head", TAKES(JSON) | TAKES(FULL) | TAKES(DEVICE) | SELECTS,
+     command_dump},
+    {"list", "[FOLDER]", "List the runs here and in the temporary folder.", "gputrace list",
+     TAKES(JSON) | EXPLAINS, command_list},
+    {"check", "[RUN...]", "Exit with 1 if a run breaks a limit on memory.",
+     "gputrace check --max-peak 20G --max-peak kv-cache=8G",
+     TAKES(MAX_PEAK) | TAKES(MAX_LEAK) | TAKES(BASELINE) | TAKES(MAX_GROWTH) | TAKES(JSON) |
+         TAKES(DEVICE) | SELECTS | EXPLAINS,
+     command_check},
+    {"doctor", "[LIBRARY|PACKAGE...]",
+     "Check this machine's driver, and whether libraries have code for its GPU.",
+     "gputrace doctor torch", TAKES(JSON) | TAKES(LANG), command_doctor},
+    {"lib", "", "Print the path of libgputrace.so.", "LD_PRELOAD=$(gputrace lib) python app.py", 0,
+     command_lib},
 };
 
 static void print_overview(FILE *out) {
     fputs("gputrace records a program's GPU and NPU memory, and explains why the program died.\n\n"
-          "Usage: gputrace COMMAND [OPTIONS]\n\nCommands:\n", out);
+          "Usage: gputrace COMMAND [OPTIONS]\n\nCommands:\n",
+          out);
     for (size_t i = 0; i < GT_COUNT(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].purpose);
-    fputs("\nExample:\n  gputrace run -- python train.py\n\n\"gputrace COMMAND --help\" lists a command's options.\n", out);
+    fputs("\nExample:\n  gputrace run -- python train.py\n\n\"gputrace COMMAND --help\" lists a "
+          "command's options.\n",
+          out);
 }
 
 int main(int count, char **words) {
-    if (count < 2 || text_is(words[1], "--help") || text_is(words[1], "-h") || (count == 2 && text_is(words[1], "help"))) {
+    if (count < 2 || text_is(words[1], "--help") || text_is(words[1], "-h") ||
+        (count == 2 && text_is(words[1], "help"))) {
         print_overview(count < 2 ? stderr : stdout);
         return count < 2 ? EXIT_BAD_INPUT : 0;
     }
@@ -50,7 +66,8 @@ int main(int count, char **words) {
     const char *names[GT_COUNT(commands)];
     for (size_t i = 0; i < GT_COUNT(commands); i++)
         names[i] = commands[i].name;
-    const struct command *command = &commands[choose_word("command", words[1], names, GT_COUNT(names))];
+    const struct command *command =
+        &commands[choose_word("command", words[1], names, GT_COUNT(names))];
     struct arguments arguments = parse_arguments(command, words + 2);
     int code = command->run(&arguments);
     if (fflush(stdout) != 0 || ferror(stdout))

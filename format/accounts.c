@@ -13,8 +13,8 @@ struct gt_device_book *gt_accounts_device(struct gt_accounts *accounts, uint8_t 
 
 int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_key *key) {
     // Ids stay below 2^20 (GT_NOTE_ID_LIMIT), so the packed key is exact.
-    uint64_t packed = key->site << 44 ^ key->label << 24 ^ key->kind << 16 ^ key->device << 8 ^
-                      key->flags;
+    uint64_t packed =
+        key->site << 44 ^ key->label << 24 ^ key->kind << 16 ^ key->device << 8 ^ key->flags;
     uint64_t found = gt_map_get(&accounts->by_key, packed);
     if (GT_LIKELY(found))
         return (int64_t)found - 1;
@@ -96,7 +96,8 @@ bool gt_snapshot_init(struct gt_snapshot *snapshot, const struct gt_accounts *ac
         return true;
     for (size_t i = 0; i < accounts->count; i++) {
         const struct gt_account *account = &accounts->items[i];
-        bool changed_since = watch != GT_NOW && account->watched[watch].epoch == book->epochs[watch];
+        bool changed_since =
+            watch != GT_NOW && account->watched[watch].epoch == book->epochs[watch];
         uint64_t bytes = changed_since ? account->watched[watch].bytes : account->live;
         if (account->key.device != device || !bytes)
             continue;

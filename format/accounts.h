@@ -94,5 +94,6 @@ void gt_accounts_deinit(struct gt_accounts *accounts);
 
 static inline bool gt_level_is_higher(const struct gt_level *level, const struct gt_level *other) {
     return level->device_bytes > other->device_bytes ||
-           (level->device_bytes == other->device_bytes && level->tensor_bytes > other->tensor_bytes);
+           (level->device_bytes == other->device_bytes &&
+            level->tensor_bytes > other->tensor_bytes);
 }

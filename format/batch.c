@@ -114,7 +114,8 @@ bool gt_batch_finish(struct gt_batch_writer *writer, ZSTD_CCtx *compressor, uint
         at = gt_write_varint(at, parts[column + 1].size);
     }
     parts[0] = (struct gt_part){directory, (size_t)(at - directory)};
-    bool written = gt_frame_put(out, compressor, parts, GT_COUNT(parts), first_event, writer->count);
+    bool written =
+        gt_frame_put(out, compressor, parts, GT_COUNT(parts), first_event, writer->count);
     restart(writer);
     return written;
 }

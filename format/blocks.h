@@ -6,14 +6,14 @@
 // Keys of different spaces may be equal: a tensor starts at its segment's address.
 enum gt_space {
     GT_SPACE_EMPTY = 0,
-    GT_SPACE_ADDRESS = 1,     // link: the context or pool that owns it
-    GT_SPACE_REGISTERED = 2,  // link: likewise
-    GT_SPACE_ARRAY = 3,       // link: likewise
+    GT_SPACE_ADDRESS = 1,    // link: the context or pool that owns it
+    GT_SPACE_REGISTERED = 2, // link: likewise
+    GT_SPACE_ARRAY = 3,      // link: likewise
     GT_SPACE_TENSOR = 4,
     GT_SPACE_RESERVATION = 5,
-    GT_SPACE_PHYSICAL = 6,    // key: a serial number; link: its handles and mappings
-    GT_SPACE_HANDLE = 7,      // link: the serial number; bytes: how often it is retained
-    GT_SPACE_MAPPING = 8,     // link: the serial number
+    GT_SPACE_PHYSICAL = 6, // key: a serial number; link: its handles and mappings
+    GT_SPACE_HANDLE = 7,   // link: the serial number; bytes: how often it is retained
+    GT_SPACE_MAPPING = 8,  // link: the serial number
 };
 
 struct gt_block {

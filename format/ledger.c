@@ -98,7 +98,8 @@ static void release(struct gt_ledger *ledger, struct gt_block *block) {
     struct gt_block old = *block;
     uint64_t flags = key_of(ledger, block)->flags;
     gt_blocks_remove(&ledger->blocks, block);
-    if (flags & GT_ACCOUNT_GRAPH && (old.space == GT_SPACE_ADDRESS || old.space == GT_SPACE_MAPPING))
+    if (flags & GT_ACCOUNT_GRAPH &&
+        (old.space == GT_SPACE_ADDRESS || old.space == GT_SPACE_MAPPING))
         remove_graph_span(ledger, old.key);
     if (old.space == GT_SPACE_HANDLE || old.space == GT_SPACE_MAPPING) {
         drop_physical_reference(ledger, old.link);
@@ -128,9 +129,8 @@ static void allocate(struct gt_ledger *ledger, const struct gt_event *event) {
     if (!event->address || !event->kind || event->kind >= GT_MEMORY_KIND_COUNT)
         return;
     struct gt_account_key key = {.site = event->site, .kind = event->kind, .device = event->device};
-    if (event->kind == GT_MEMORY_TENSOR
-            ? in_graph_span(ledger, event->address)
-            : event->flags & (GT_EVENT_CAPTURING | GT_EVENT_REPLAYED))
+    if (event->kind == GT_MEMORY_TENSOR ? in_graph_span(ledger, event->address)
+                                        : event->flags & (GT_EVENT_CAPTURING | GT_EVENT_REPLAYED))
         key.flags = GT_ACCOUNT_GRAPH;
     int64_t account = gt_accounts_open(&ledger->accounts, &key);
     if (account == GT_NO_ACCOUNT) {
@@ -178,7 +178,8 @@ static void leave_limbo(struct gt_ledger *ledger, size_t at, bool restore) {
     ledger->limbo[at] = ledger->limbo[--ledger->limbo_count];
     struct gt_block block = {old.key, old.bytes, old.link, (uint32_t)old.account,
                              (uint32_t)old.space};
-    if (restore && !gt_blocks_find(&ledger->blocks, block.space, block.key) && insert(ledger, block))
+    if (restore && !gt_blocks_find(&ledger->blocks, block.space, block.key) &&
+        insert(ledger, block))
         gt_accounts_add(&ledger->accounts, block.account, block.bytes, ledger->time);
 }
 
@@ -202,7 +203,8 @@ static void move(struct gt_ledger *ledger, struct gt_block *block, struct gt_acc
     gt_accounts_add(&ledger->accounts, block->account, block->bytes, ledger->time);
 }
 
-static void set_tensor_backing(struct gt_ledger *ledger, const struct gt_event *event, bool backed) {
+static void set_tensor_backing(struct gt_ledger *ledger, const struct gt_event *event,
+                               bool backed) {
     const struct gt_device_book *book = ledger->accounts.devices[event->device];
     if (backed ? !ledger->unbacked_tensors : book && !book->now.tensor_bytes)
         return;
@@ -255,7 +257,8 @@ static void retain(struct gt_ledger *ledger, const struct gt_event *event) {
         handle->bytes++;
         return;
     }
-    const struct gt_block *mapping = gt_blocks_find(&ledger->blocks, GT_SPACE_MAPPING, event->extra);
+    const struct gt_block *mapping =
+        gt_blocks_find(&ledger->blocks, GT_SPACE_MAPPING, event->extra);
     struct gt_block *physical =
         mapping ? gt_blocks_find(&ledger->blocks, GT_SPACE_PHYSICAL, mapping->link) : NULL;
     if (physical) {

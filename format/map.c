@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 static bool grow(struct gt_map *map) {
-    struct gt_map bigger = {.capacity = map->capacity ? map->capacity * 2 : 16, .count = map->count};
+    struct gt_map bigger = {.capacity = map->capacity ? map->capacity * 2 : 16,
+                            .count = map->count};
     bigger.slots = calloc(bigger.capacity, sizeof *bigger.slots);
     if (!bigger.slots)
         return false;

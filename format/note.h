@@ -5,23 +5,23 @@
 
 // The numbers, then the texts, of each kind. docs/format.md explains them.
 enum gt_note_kind {
-    GT_NOTE_FACT = 1,     // - | key, value
-    GT_NOTE_CALL = 2,     // call, api | name
-    GT_NOTE_MODULE = 3,   // load bias, size | path, build id
-    GT_NOTE_UNLOAD = 4,   // module, time
-    GT_NOTE_NATIVE = 5,   // caller, module, offset
-    GT_NOTE_FUNCTION = 6, // - | qualified name, file
-    GT_NOTE_PYTHON = 7,   // caller, function, line, instance, starts an interpreter call
-    GT_NOTE_SCOPE = 8,    // parent, scope kind, instance | name
-    GT_NOTE_SITE = 9,     // native, python, scope
+    GT_NOTE_FACT = 1,      // - | key, value
+    GT_NOTE_CALL = 2,      // call, api | name
+    GT_NOTE_MODULE = 3,    // load bias, size | path, build id
+    GT_NOTE_UNLOAD = 4,    // module, time
+    GT_NOTE_NATIVE = 5,    // caller, module, offset
+    GT_NOTE_FUNCTION = 6,  // - | qualified name, file
+    GT_NOTE_PYTHON = 7,    // caller, function, line, instance, starts an interpreter call
+    GT_NOTE_SCOPE = 8,     // parent, scope kind, instance | name
+    GT_NOTE_SITE = 9,      // native, python, scope
     GT_NOTE_INSTANCE = 10, // identity | class
-    GT_NOTE_PATH = 11,    // instance | module path
-    GT_NOTE_CODE = 12,    // module, targets... | file
-    GT_NOTE_KERNEL = 13,  // code | name
-    GT_NOTE_DEVICE = 14,  // device, total bytes, architecture | name, identity
-    GT_NOTE_THREAD = 15,  // tid | name
-    GT_NOTE_TEXT = 16,    // - | text, detail
-    GT_NOTE_HANDLE = 17,  // value
+    GT_NOTE_PATH = 11,     // instance | module path
+    GT_NOTE_CODE = 12,     // module, targets... | file
+    GT_NOTE_KERNEL = 13,   // code | name
+    GT_NOTE_DEVICE = 14,   // device, total bytes, architecture | name, identity
+    GT_NOTE_THREAD = 15,   // tid | name
+    GT_NOTE_TEXT = 16,     // - | text, detail
+    GT_NOTE_HANDLE = 17,   // value
 };
 
 enum gt_scope_kind {
@@ -55,7 +55,9 @@ struct gt_note {
 
 // The designated initialisers for `count` and `numbers`.
 #define GT_NUMBERS(...)                                                                            \
-    .count = GT_COUNT(((const uint64_t[]){__VA_ARGS__})), .numbers = (const uint64_t[]) { __VA_ARGS__ }
+    .count = GT_COUNT(((const uint64_t[]){__VA_ARGS__})), .numbers = (const uint64_t[]) {          \
+        __VA_ARGS__                                                                                \
+    }
 
 struct gt_text gt_text_of(const char *text);
 

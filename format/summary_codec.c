@@ -116,11 +116,16 @@ static bool append(void *array_pointer, size_t *count, const void *item, size_t 
 
 static void read_state(struct gt_summary *summary, const uint64_t *words) {
     struct gt_ledger *ledger = &summary->ledger;
-    uint64_t *fields[] = {&summary->events,          &ledger->time,
-                          &ledger->next_serial,      &ledger->unbacked_tensors,
-                          &ledger->accounts.work,    &ledger->accounts.frees,
-                          &ledger->history.origin,   &ledger->history.interval,
-                          &ledger->history.open_begin, &ledger->history.open_end};
+    uint64_t *fields[] = {&summary->events,
+                          &ledger->time,
+                          &ledger->next_serial,
+                          &ledger->unbacked_tensors,
+                          &ledger->accounts.work,
+                          &ledger->accounts.frees,
+                          &ledger->history.origin,
+                          &ledger->history.interval,
+                          &ledger->history.open_begin,
+                          &ledger->history.open_end};
     for (size_t i = 0; i < GT_COUNT(fields); i++)
         *fields[i] = words[i];
     ledger->failed = words[GT_COUNT(fields)];

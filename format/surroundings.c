@@ -11,7 +11,8 @@ static bool exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
-static void give_first_line(void (*give)(const char *, const char *), const char *key, const char *path) {
+static void give_first_line(void (*give)(const char *, const char *), const char *key,
+                            const char *path) {
     char line[256] = "";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -36,7 +37,8 @@ void gt_describe_surroundings(void (*give)(const char *key, const char *value)) 
         give("wsl", "1");
     else if (strstr(system.release, "microsoft") || exists("/dev/dxg") || getenv("WSL_DISTRO_NAME"))
         give("wsl", "2");
-    if (exists("/.dockerenv") || exists("/run/.containerenv") || getenv("container") || getenv("KUBERNETES_SERVICE_HOST"))
+    if (exists("/.dockerenv") || exists("/run/.containerenv") || getenv("container") ||
+        getenv("KUBERNETES_SERVICE_HOST"))
         give("container", "yes");
     give("driver.device_files", exists("/dev/nvidiactl") || exists("/dev/dxg") ? "yes" : "no");
     if (exists(wsl_driver))

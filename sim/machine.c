@@ -157,7 +157,8 @@ size_t sim_users(const struct sim_device *device, struct sim_user *users, size_t
         users[count++] = (struct sim_user){FOREIGN_PID, foreign};
     for (size_t i = 0; i < process_count && count < limit; i++)
         if (processes[i].bytes[device->physical] && is_alive(&processes[i]))
-            users[count++] = (struct sim_user){processes[i].pid, processes[i].bytes[device->physical]};
+            users[count++] =
+                (struct sim_user){processes[i].pid, processes[i].bytes[device->physical]};
     return count;
 }
 
@@ -168,7 +169,8 @@ static size_t parse_rules(const char *variable, struct rule *parsed) {
         size_t length = strcspn(text, ":,");
         char *end = (char *)text + length;
         snprintf(rule->call, sizeof rule->call, "%.*s", (int)length, text);
-        rule->code = strncmp(end, ":hang", 5) == 0 ? HANG : (int)strtol(end + (*end == ':'), &end, 10);
+        rule->code =
+            strncmp(end, ":hang", 5) == 0 ? HANG : (int)strtol(end + (*end == ':'), &end, 10);
         rule->skip = *end == ':' && rule->code != HANG ? strtol(end + 1, &end, 10) : 0;
         rule->count = *end == ':' && rule->code != HANG ? strtol(end + 1, &end, 10) : INT32_MAX;
         text = end + strcspn(end, ",");

@@ -40,7 +40,8 @@ static struct sim_block *new_block(void) {
 }
 
 static unsigned size_class(uint64_t bytes) {
-    return bytes <= 1U << ALIGNMENT_BITS ? ALIGNMENT_BITS : 64 - (unsigned)__builtin_clzll(bytes - 1);
+    return bytes <= 1U << ALIGNMENT_BITS ? ALIGNMENT_BITS
+                                         : 64 - (unsigned)__builtin_clzll(bytes - 1);
 }
 
 struct sim_block *sim_allocate(const struct sim_device *device, uint64_t bytes, const void *owner) {
@@ -56,7 +57,8 @@ struct sim_block *sim_allocate(const struct sim_device *device, uint64_t bytes, 
         block->key = (next_address + span - 1) & ~(span - 1);
         next_address = block->key + span;
     }
-    *block = (struct sim_block){.key = block->key, .bytes = bytes, .device = device, .owner = owner};
+    *block =
+        (struct sim_block){.key = block->key, .bytes = bytes, .device = device, .owner = owner};
     return insert(SIM_ALLOCATIONS, block);
 }
 
@@ -73,7 +75,8 @@ bool sim_release(uint64_t address) {
 
 void sim_release_all(const void *owner) {
     for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
-        for (struct sim_block *block = tables[SIM_ALLOCATIONS][bucket], *next; block; block = next) {
+        for (struct sim_block *block = tables[SIM_ALLOCATIONS][bucket], *next; block;
+             block = next) {
             next = block->next;
             if (block->owner == owner)
                 sim_release(block->key);
@@ -88,7 +91,8 @@ struct sim_block *sim_create_physical(const struct sim_device *device, uint64_t 
         return NULL;
     struct sim_block *block = new_block();
     lowest_free = sim_find(SIM_HANDLES, lowest_free) ? lowest_free + 1 : lowest_free;
-    *block = (struct sim_block){.key = lowest_free, .bytes = bytes, .device = device, .references = 1};
+    *block =
+        (struct sim_block){.key = lowest_free, .bytes = bytes, .device = device, .references = 1};
     return insert(SIM_HANDLES, block);
 }
 

@@ -1,12 +1,9 @@
-# The simulated libraries have the real ones' file names, so they are installed where no loader
-# looks by itself.
+# The simulated libraries have the real ones' file names, so they are never installed.
 sim_include = include_directories('include')
 sim_common = {
   'include_directories': root,
   'dependencies': [dependency('threads'), dl],
   'gnu_symbol_visibility': 'hidden',
-  'install': true,
-  'install_dir': private_directory / 'sim',
 }
 sim_arguments = ['-Wno-unused-parameter']
 symbolic = ['-Wl,-Bsymbolic']
@@ -43,7 +40,7 @@ foreach library, major : {'cublas': '13', 'cublasLt': '13', 'cudnn': '9', 'nccl'
   )}
 endforeach
 
-older_major = sim_common + {'install': false, 'link_args': versioned}
+older_major = sim_common + {'link_args': versioned}
 subdir('cuda11')
 subdir('cuda12')
 

@@ -62,7 +62,9 @@ class Run:
 
     @cached_property
     def events(self):
-        return [json.loads(line) for line in gputrace("dump", "--json", self.folder).stdout.splitlines()]
+        return [
+            json.loads(line) for line in gputrace("dump", "--json", self.folder).stdout.splitlines()
+        ]
 
     def calls(self, name):
         return [event for event in self.events if event["call"] == name]
@@ -125,7 +127,9 @@ class Tracer:
 
     def start(self, command, **settings):
         run, command, options = self.prepare(command, **settings)
-        return run, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        return run, subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options
+        )
 
     def case(self, name, *arguments, binary="cases", **settings):
         return self.preload([program(binary), name, *arguments], **settings)

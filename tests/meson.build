@@ -1,1 +1,11 @@
 subdir('programs')
+
+criterion = dependency('criterion', required: false)
+if criterion.found() and get_option('command')
+  executable(
+    'unit', 'unit/test_format.c', 'unit/test_ledger.c', 'unit/test_texts.c',
+    '../shim/process/secrets.c',
+    include_directories: root, link_with: decoder_library,
+    dependencies: [criterion, decoder_dependencies], name_suffix: 'test',
+  )
+endif

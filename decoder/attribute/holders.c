@@ -1,12 +1,12 @@
 #include "decoder/attribute/holders.h"
 
-
 const char *const grouping_names[GROUPING_COUNT] = {"layer", "role", "library", "line", "stack"};
 
 bool account_is_segment(struct process *process, const struct gt_account *account) {
     const struct gt_device_book *book = accounts_of(process)->devices[account->key.device];
-    return account->hosts_tensors || (gt_kind_is_device(account->key.kind) && book->epochs[GT_WATCH_TENSOR_PEAK] &&
-                                      origin_of(process, account->key.site)->is_cache);
+    return account->hosts_tensors ||
+           (gt_kind_is_device(account->key.kind) && book->epochs[GT_WATCH_TENSOR_PEAK] &&
+            origin_of(process, account->key.site)->is_cache);
 }
 
 static void add_idle(holders *parts, enum role role, const char *name, uint64_t bytes) {
@@ -19,11 +19,13 @@ holders holdings_of(struct process *process, const struct gt_snapshot *snapshot)
     uint64_t segments[2] = {0}; // ordinary, and private to graphs
     uint64_t tensors[2] = {0};
     for (size_t i = 0; i < snapshot->count; i++) {
-        const struct gt_account *account = &accounts_of(process)->items[snapshot->holdings[i].account];
+        const struct gt_account *account =
+            &accounts_of(process)->items[snapshot->holdings[i].account];
         uint64_t bytes = snapshot->holdings[i].bytes;
         bool is_tensor = account->key.kind == GT_MEMORY_TENSOR;
         bool in_graph = account->key.flags & GT_ACCOUNT_GRAPH;
-        if (is_tensor ? account->key.flags & GT_ACCOUNT_UNBACKED : !gt_kind_is_device(account->key.kind))
+        if (is_tensor ? account->key.flags & GT_ACCOUNT_UNBACKED
+                      : !gt_kind_is_device(account->key.kind))
             continue;
         if (account_is_segment(process, account)) {
             segments[in_graph] += bytes;
@@ -58,7 +60,8 @@ const char *group_name(const struct holder *part, enum grouping grouping, bool u
         return unfold ? part->name : fold_layer(part->name);
     if (grouping == BY_LIBRARY)
         return origin->library;
-    return grouping == BY_STACK ? stack_text(origin->stack) : (line ? frame_text(line, false) : part->name);
+    return grouping == BY_STACK ? stack_text(origin->stack)
+                                : (line ? frame_text(line, false) : part->name);
 }
 
 static int largest_first(const void *left, const void *right) {
@@ -88,7 +91,8 @@ holders holders_group(holders parts, enum grouping grouping, bool unfold) {
     return groups;
 }
 
-holders holders_of(struct process *process, const struct gt_snapshot *snapshot, enum grouping grouping, bool unfold) {
+holders holders_of(struct process *process, const struct gt_snapshot *snapshot,
+                   enum grouping grouping, bool unfold) {
     return holders_group(holdings_of(process, snapshot), grouping, unfold);
 }
 

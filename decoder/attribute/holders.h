@@ -21,7 +21,8 @@ typedef LIST(struct holder) holders;
 holders holdings_of(struct process *process, const struct gt_snapshot *snapshot);
 // Largest first.
 holders holders_group(holders parts, enum grouping grouping, bool unfold);
-holders holders_of(struct process *process, const struct gt_snapshot *snapshot, enum grouping grouping, bool unfold);
+holders holders_of(struct process *process, const struct gt_snapshot *snapshot,
+                   enum grouping grouping, bool unfold);
 const char *group_name(const struct holder *part, enum grouping grouping, bool unfold);
 uint64_t bytes_in_role(holders parts, enum role role);
 bool account_is_segment(struct process *process, const struct gt_account *account);

@@ -53,8 +53,9 @@ static const char *owner_of(const struct frame *frame) {
 
 // The first frame from `at` on that is neither plumbing nor a method of `skipped`.
 static size_t next_user_frame(const struct stack *stack, size_t at, const char *skipped) {
-    while (at < stack->frames.count && (frame_is_plumbing(stack->frames.items[at]) ||
-                                        (skipped && text_is(owner_of(stack->frames.items[at]), skipped))))
+    while (at < stack->frames.count &&
+           (frame_is_plumbing(stack->frames.items[at]) ||
+            (skipped && text_is(owner_of(stack->frames.items[at]), skipped))))
         at++;
     return at;
 }
@@ -75,10 +76,12 @@ static const struct wrappers *wrappers_of(struct process *process) {
         const char *name = owner_of(stack->frames.items[0]);
         size_t outer = next_user_frame(stack, 0, name);
         const char *caller = outer < stack->frames.count && stack->frames.items[outer]->function
-                                 ? class_of(stack->frames.items[outer]->function) : NULL;
+                                 ? class_of(stack->frames.items[outer]->function)
+                                 : NULL;
         uint64_t known = index_get(&wrappers->callers, text_key(name));
         if (caller)
-            index_put(&wrappers->callers, text_key(name), known && known != text_key(caller) ? SEVERAL : text_key(caller));
+            index_put(&wrappers->callers, text_key(name),
+                      known && known != text_key(caller) ? SEVERAL : text_key(caller));
     }
     return wrappers;
 }
@@ -99,7 +102,8 @@ struct choice {
 };
 
 // Callers offer matches innermost first, so the innermost wins among equals.
-static void offer(struct choice choices[2], struct origin *origin, const struct rule *rule, const struct frame *frame) {
+static void offer(struct choice choices[2], struct origin *origin, const struct rule *rule,
+                  const struct frame *frame) {
     if (!rule_has_what_it_needs(rule, origin->stack))
         return;
     origin->is_cache |= rule->is_cache;
@@ -118,12 +122,15 @@ static const char *layer_of_frame(const struct frame *frame) {
 static const char *layer_of_rule(struct choice choice) {
     const char *layer = choice.rule->layer;
     const char *mark = strstr(layer, "{class}");
-    return mark && choice.frame ? text("%.*s%s%s", (int)(mark - layer), layer, owner_of(choice.frame), mark + strlen("{class}")) : layer;
+    return mark && choice.frame ? text("%.*s%s%s", (int)(mark - layer), layer,
+                                       owner_of(choice.frame), mark + strlen("{class}"))
+                                : layer;
 }
 
 static const char *scope_named(const struct stack *stack, enum gt_scope_kind kind) {
     EACH(scope, stack->scopes)
-        if (scope->kind == kind && *scope->name && !(kind == GT_SCOPE_COMPONENT && text_is(scope->name, "APP")))
+        if (scope->kind == kind && *scope->name &&
+            !(kind == GT_SCOPE_COMPONENT && text_is(scope->name, "APP")))
             return scope->name;
     return NULL;
 }
@@ -152,7 +159,8 @@ static const char *choose_layer(const struct origin *origin, struct choice by_ru
                                 scope_named(stack, GT_SCOPE_COMPONENT),
                                 by_rule.rule ? layer_of_rule(by_rule) : NULL,
                                 origin->frame ? layer_of_frame(origin->frame) : NULL,
-                                stack->frames.count ? layer_of_frame(stack->frames.items[0]) : NULL};
+                                stack->frames.count ? layer_of_frame(stack->frames.items[0])
+                                                    : NULL};
     for (size_t i = 0; i < GT_COUNT(candidates); i++)
         if (candidates[i])
             return candidates[i];
@@ -163,7 +171,8 @@ static const char *library_of(const struct stack *stack, const struct frame *fra
     if (!frame && !stack->frames.count)
         return "?";
     frame = frame ? frame : stack->frames.items[0];
-    return frame->is_python ? either(package_of(frame->file), base_name(frame->file)) : either(base_name(frame->library), "?");
+    return frame->is_python ? either(package_of(frame->file), base_name(frame->file))
+                            : either(base_name(frame->library), "?");
 }
 
 const struct origin *origin_of(struct process *process, uint64_t site) {
@@ -197,7 +206,8 @@ struct origin origin_of_account(struct process *process, const struct gt_account
     if (label.kind == GT_SCOPE_PARAMETER) {
         origin.role = ROLE_WEIGHTS;
         origin.layer = label.name;
-    } else if (key->flags & GT_ACCOUNT_GRAPH && (origin.role == ROLE_OTHER || origin.role == ROLE_ACTIVATIONS)) {
+    } else if (key->flags & GT_ACCOUNT_GRAPH &&
+               (origin.role == ROLE_OTHER || origin.role == ROLE_ACTIVATIONS)) {
         origin.role = ROLE_GRAPH;
     }
     return origin;
@@ -207,7 +217,8 @@ bool find_block_number(const char *layer, size_t *start, size_t *length) {
     for (size_t at = 0; layer[at]; at++) {
         *start = at;
         *length = strspn(layer + at, "0123456789");
-        if (*length && (!at || strchr("._- /[", layer[at - 1])) && strchr("._- /]", layer[at + *length]))
+        if (*length && (!at || strchr("._- /[", layer[at - 1])) &&
+            strchr("._- /]", layer[at + *length]))
             return true;
         at += *length ? *length - 1 : 0;
     }

@@ -10,14 +10,27 @@
 
 enum { BUILT_IN_PRIORITY = 50, USER_PRIORITY = 100, FILE_SIZE_LIMIT = 1 << 20 };
 
-const char *const role_names[ROLE_COUNT] = {"other",     "weights", "kv-cache",      "activations", "gradients", "optimizer",
-                                            "workspace", "graph",   "communication", "context",     "cached"};
+const char *const role_names[ROLE_COUNT] = {
+    "other",     "weights", "kv-cache",      "activations", "gradients", "optimizer",
+    "workspace", "graph",   "communication", "context",     "cached"};
 
 // The first keys are in the order of enum pattern_kind.
-enum key { KEY_WITH = MATCH_EXCEPTION + 1, KEY_ROLE, KEY_LAYER, KEY_PLUMBING, KEY_CACHE, KEY_PRIORITY,
-           KEY_VERDICT, KEY_UNLESS, KEY_TEXT, KEY_CHINESE_TEXT, KEY_COUNT };
-static const char *const keys[KEY_COUNT] = {"function", "file",  "library",  "python",  "scope",  "exception", "with", "role",
-                                            "layer",    "plumbing", "cache", "priority", "verdict", "unless", "text", "text-zh"};
+enum key {
+    KEY_WITH = MATCH_EXCEPTION + 1,
+    KEY_ROLE,
+    KEY_LAYER,
+    KEY_PLUMBING,
+    KEY_CACHE,
+    KEY_PRIORITY,
+    KEY_VERDICT,
+    KEY_UNLESS,
+    KEY_TEXT,
+    KEY_CHINESE_TEXT,
+    KEY_COUNT
+};
+static const char *const keys[KEY_COUNT] = {
+    "function", "file",     "library", "python",   "scope",   "exception", "with", "role",
+    "layer",    "plumbing", "cache",   "priority", "verdict", "unless",    "text", "text-zh"};
 
 struct parser {
     struct rules *rules;
@@ -51,7 +64,8 @@ static bool refuse(struct parser *parser, int line, const char *cause) {
     return false;
 }
 
-static int choose(struct parser *parser, const char *what, const char *word, const char *const *words, size_t count) {
+static int choose(struct parser *parser, const char *what, const char *word,
+                  const char *const *words, size_t count) {
     int position = position_in(word, words, count);
     const char *closest = text_closest(word, words, count);
     if (position < 0)
@@ -67,9 +81,10 @@ static void open_section(struct parser *parser, const char *line) {
     const char *start = line + 1 + strspn(line + 1, " \t");
     size_t length = strcspn(start, " \t]");
     const char *name = start + length + strspn(start + length, " \t");
-    bool is_advice = choose(parser, "section", text("%.*s", (int)length, start), kinds, GT_COUNT(kinds)) == 1;
-    PUSH(parser->rules->all, (struct rule){text_clean(name, strcspn(name, "]")), parser->source, parser->line, is_advice,
-                                           .priority = parser->priority});
+    bool is_advice =
+        choose(parser, "section", text("%.*s", (int)length, start), kinds, GT_COUNT(kinds)) == 1;
+    PUSH(parser->rules->all, (struct rule){text_clean(name, strcspn(name, "]")), parser->source,
+                                           parser->line, is_advice, .priority = parser->priority});
     parser->in_section = true;
 }
 
@@ -94,7 +109,9 @@ static char *next_line(char *line, int size, void *argument) {
         size_t blank = blank_length(at);
         if (length == size - 2) {
             if (line[0] != '#' && line[0] != ';')
-                refuse(parser, parser->line, text("the line is longer than %d bytes; repeat its key to continue it", size - 2));
+                refuse(parser, parser->line,
+                       text("the line is longer than %d bytes; repeat its key to continue it",
+                            size - 2));
             break;
         }
         if (!blank || (length && line[length - 1] != ' '))
@@ -130,9 +147,11 @@ static void add_items(struct parser *parser, struct rule *rule, int key, const c
         else if (key != MATCH_PYTHON)
             PUSH(rule->patterns, (struct pattern){(enum pattern_kind)key, item});
         else if (colon)
-            PUSH(rule->patterns, (struct pattern){MATCH_PYTHON, colon + 1, text("%.*s", (int)(colon - item), item)});
+            PUSH(rule->patterns, (struct pattern){MATCH_PYTHON, colon + 1,
+                                                  text("%.*s", (int)(colon - item), item)});
         else
-            refuse(parser, parser->line, text("\"%s\" should be FILE:FUNCTION, such as */model.py:forward", item));
+            refuse(parser, parser->line,
+                   text("\"%s\" should be FILE:FUNCTION, such as */model.py:forward", item));
     }
 }
 
@@ -147,7 +166,8 @@ static void set_value(struct parser *parser, struct rule *rule, int key, const c
         rule->plumbing = yes_or_no(parser, value);
     else if (key == KEY_CACHE)
         rule->is_cache = yes_or_no(parser, value) > 0;
-    else if (key == KEY_VERDICT && choose(parser, "verdict", value, verdicts, GT_COUNT(verdicts)) >= 0)
+    else if (key == KEY_VERDICT &&
+             choose(parser, "verdict", value, verdicts, GT_COUNT(verdicts)) >= 0)
         rule->verdict = normalised(value);
     else if (key == KEY_UNLESS && !strchr(rule->unless = value, '='))
         refuse(parser, parser->line, "\"unless\" should be VARIABLE=PATTERN");
@@ -155,7 +175,8 @@ static void set_value(struct parser *parser, struct rule *rule, int key, const c
         rule->text = rule->text ? text("%s %s", rule->text, value) : value;
     else if (key == KEY_CHINESE_TEXT)
         rule->chinese_text = text("%s%s", either(rule->chinese_text, ""), value);
-    else if (key == KEY_PRIORITY && (rule->priority = (int)(strtol(value, &end, 10) % 100000), *end))
+    else if (key == KEY_PRIORITY &&
+             (rule->priority = (int)(strtol(value, &end, 10) % 100000), *end))
         refuse(parser, parser->line, text("the priority \"%s\" is not a whole number", value));
 }
 
@@ -163,25 +184,31 @@ static int on_entry(void *argument, const char *section, const char *name, const
     (void)section;
     struct parser *parser = argument;
     if (!parser->in_section)
-        return refuse(parser, parser->line, "this comes before the first [rule NAME] or [advice NAME]");
+        return refuse(parser, parser->line,
+                      "this comes before the first [rule NAME] or [advice NAME]");
     int key = choose(parser, "key", name, keys, KEY_COUNT);
     if (key >= 0 && (!value || !*value))
         return refuse(parser, parser->line, text("\"%s\" has no value", name));
     if (key >= 0)
-        set_value(parser, &parser->rules->all.items[parser->rules->all.count - 1], key, text_clean(value, strlen(value)));
+        set_value(parser, &parser->rules->all.items[parser->rules->all.count - 1], key,
+                  text_clean(value, strlen(value)));
     return !parser->error;
 }
 
 static const char *flaw_of(const struct rule *rule) {
     if (rule->is_advice)
-        return rule->text ? (rule->roles || rule->verdict ? NULL : "the advice needs a role or a verdict") : "the advice has no text";
+        return rule->text
+                   ? (rule->roles || rule->verdict ? NULL : "the advice needs a role or a verdict")
+                   : "the advice has no text";
     if (!rule->patterns.count)
         return "the rule matches nothing; give it a function, file, library, python or scope";
     if (rule->roles & (rule->roles - 1))
         return "a rule gives one role";
     if (rule->text || rule->verdict)
         return "text and verdict belong in an [advice NAME] section";
-    return rule->roles || rule->layer || rule->plumbing || rule->is_cache ? NULL : "the rule does nothing; give it a role, layer, plumbing or cache";
+    return rule->roles || rule->layer || rule->plumbing || rule->is_cache
+               ? NULL
+               : "the rule does nothing; give it a role, layer, plumbing or cache";
 }
 
 // Notepad's "Unicode" and PowerShell's redirection write UTF-16.
@@ -192,14 +219,17 @@ static const char *as_utf8(const char *content, size_t size) {
     char *converted = arena_alloc(room + 1);
     char *out = converted;
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    bool is_whole = (intptr_t)converter != -1 && iconv(converter, (char **)&content, &size, &out, &room) != (size_t)-1;
+    bool is_whole = (intptr_t)converter != -1 &&
+                    iconv(converter, (char **)&content, &size, &out, &room) != (size_t)-1;
     if ((intptr_t)converter != -1)
         iconv_close(converter);
     return is_whole ? converted : NULL;
 }
 
-const char *rules_parse(struct rules *rules, const char *source, const char *content, size_t size, int priority) {
-    struct parser parser = {rules, source, as_utf8(content, size), .priority = priority, .first_rule = rules->all.count};
+const char *rules_parse(struct rules *rules, const char *source, const char *content, size_t size,
+                        int priority) {
+    struct parser parser = {rules, source, as_utf8(content, size), .priority = priority,
+                            .first_rule = rules->all.count};
     if (!parser.at)
         return text("%s:1: this is not a text file in UTF-8 or UTF-16", source);
     int bad_line = ini_parse_stream(next_line, &parser, on_entry, &parser);
@@ -225,7 +255,8 @@ const struct rules *rules_load(texts files) {
         PUSH(paths, *file);
     for (const struct resource *file = resources; !error && file->name; file++)
         if (text_matches("*.ini", file->name))
-            error = rules_parse(rules, file->name, file->content, strlen(file->content), BUILT_IN_PRIORITY);
+            error = rules_parse(rules, file->name, file->content, strlen(file->content),
+                                BUILT_IN_PRIORITY);
     for (size_t i = 0; !error && i < paths.count; i++) {
         size_t size;
         const char *content = read_whole(paths.items[i], FILE_SIZE_LIMIT, &size);

@@ -10,12 +10,16 @@ static bool pattern_matches(const struct pattern *pattern, const struct frame *f
     case MATCH_FUNCTION:
         return text_matches(pattern->text, frame->function);
     case MATCH_FILE:
-        return *frame->file && (text_matches(pattern->text, frame->file) || text_matches(pattern->text, base_name(frame->file)));
+        return *frame->file && (text_matches(pattern->text, frame->file) ||
+                                text_matches(pattern->text, base_name(frame->file)));
     case MATCH_LIBRARY:
-        return *frame->library && text_matches(pattern->text, strchr(pattern->text, '/') ? frame->library : base_name(frame->library));
+        return *frame->library &&
+               text_matches(pattern->text, strchr(pattern->text, '/') ? frame->library
+                                                                      : base_name(frame->library));
     case MATCH_PYTHON:
         return frame->is_python && matches_method(pattern->text, frame->function) &&
-               (text_matches(pattern->file, frame->file) || text_matches(pattern->file, base_name(frame->file)));
+               (text_matches(pattern->file, frame->file) ||
+                text_matches(pattern->file, base_name(frame->file)));
     default:
         return false;
     }

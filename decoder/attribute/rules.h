@@ -22,7 +22,14 @@ extern const char *const role_names[ROLE_COUNT];
 // -1 if there is no such role. Case, spaces and underscores do not matter.
 int role_named(const char *name);
 
-enum pattern_kind { MATCH_FUNCTION, MATCH_FILE, MATCH_LIBRARY, MATCH_PYTHON, MATCH_SCOPE, MATCH_EXCEPTION };
+enum pattern_kind {
+    MATCH_FUNCTION,
+    MATCH_FILE,
+    MATCH_LIBRARY,
+    MATCH_PYTHON,
+    MATCH_SCOPE,
+    MATCH_EXCEPTION
+};
 
 struct pattern {
     enum pattern_kind kind;
@@ -51,7 +58,8 @@ struct rules {
 // The built-in rules, then those in GPUTRACE_RULES and `files`. A wrong rule ends the command.
 const struct rules *rules_load(texts files);
 // Returns NULL, or "FILE:LINE: cause".
-const char *rules_parse(struct rules *rules, const char *source, const char *content, size_t size, int priority);
+const char *rules_parse(struct rules *rules, const char *source, const char *content, size_t size,
+                        int priority);
 
 bool rule_matches_frame(const struct rule *rule, const struct frame *frame);
 bool rule_matches_text(const struct rule *rule, enum pattern_kind kind, const char *string);

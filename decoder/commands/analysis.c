@@ -12,12 +12,14 @@ struct run *open_selected(const struct arguments *arguments, texts paths) {
     texts present = {0};
     size_t kept = 0;
     EACH(trace, run->traces) {
-        texts_add(&present, text("%lld", pid >= 0 ? (long long)(*trace)->pid : (long long)(*trace)->rank));
+        texts_add(&present,
+                  text("%lld", pid >= 0 ? (long long)(*trace)->pid : (long long)(*trace)->rank));
         if ((pid < 0 || (*trace)->pid == (uint64_t)pid) && (rank < 0 || (*trace)->rank == rank))
             run->traces.items[kept++] = *trace;
     }
     if (!kept && (pid >= 0 || rank >= 0))
-        fail("the run has no such process; its %s are: %s", pid >= 0 ? "pids" : "ranks (-1 for none)", text_join(present, ", ", 16));
+        fail("the run has no such process; its %s are: %s",
+             pid >= 0 ? "pids" : "ranks (-1 for none)", text_join(present, ", ", 16));
     run->traces.count = kept;
     return run;
 }
@@ -43,7 +45,12 @@ static uint64_t parse_time(const struct run *run, const char *string) {
     char *end;
     double amount = strtod(string, &end);
     if (*end != ':')
-        return start + (uint64_t)(GT_MIN(amount * seconds[choose_word("unit of time", end, units, GT_COUNT(units))], 1e9) * 1e9);
+        return start +
+               (uint64_t)(GT_MIN(
+                              amount *
+                                  seconds[choose_word("unit of time", end, units, GT_COUNT(units))],
+                              1e9) *
+                          1e9);
     long minute = strtol(end + 1, &end, 10);
     double second = *end == ':' ? strtod(end + 1, &end) : 0;
     if (*end || amount > 23 || minute < 0 || minute > 59 || second < 0 || second > 61)
@@ -51,7 +58,8 @@ static uint64_t parse_time(const struct run *run, const char *string) {
     return time_of_day_after(start, (int)amount, (int)minute, second);
 }
 
-static void check_selection(const struct diagnosis *diagnosis, const struct arguments *arguments, const struct view_options *view) {
+static void check_selection(const struct diagnosis *diagnosis, const struct arguments *arguments,
+                            const struct view_options *view) {
     bool has_device = view->device < 0;
     bool has_moment = view->moment != AT_TIME;
     EACH(process, diagnosis->processes) {
@@ -63,24 +71,29 @@ static void check_selection(const struct diagnosis *diagnosis, const struct argu
     if (!has_device)
         fail("no process of the run used device %d", view->device);
     if (!has_moment)
-        fail("--at %s lies outside the time in which the run used a device", option(arguments, OPTION_AT));
+        fail("--at %s lies outside the time in which the run used a device",
+             option(arguments, OPTION_AT));
     if (view->moment == AT_FAILURE && !diagnosis->verdict->holders)
         fail("the run has no out-of-memory failure to look at; try --at peak or --at end");
 }
 
-struct diagnosis *analyse(const struct run *run, const struct arguments *arguments, struct replay_options replay_options) {
+struct diagnosis *analyse(const struct run *run, const struct arguments *arguments,
+                          struct replay_options replay_options) {
     struct view_options view = view_options_from(arguments, -1);
     origin_use_rules(rules_load(arguments->values[OPTION_RULES]));
     replay_options.has_time = view.moment == AT_TIME;
-    replay_options.wall_time = replay_options.has_time ? parse_time(run, option(arguments, OPTION_AT)) : 0;
+    replay_options.wall_time =
+        replay_options.has_time ? parse_time(run, option(arguments, OPTION_AT)) : 0;
     process_list processes = {0};
     EACH(trace, run->traces)
         PUSH(processes, replay(run, *trace, &replay_options));
-    uint64_t patience = (uint64_t)number_option(arguments, OPTION_HUNG_AFTER, DEFAULT_PATIENCE_S) * 1000000000U;
+    uint64_t patience =
+        (uint64_t)number_option(arguments, OPTION_HUNG_AFTER, DEFAULT_PATIENCE_S) * 1000000000U;
     struct diagnosis *diagnosis = diagnose(run, processes, patience);
     int64_t incident = number_option(arguments, OPTION_INCIDENT, -1);
     if (incident == 0 || incident > (int64_t)diagnosis->incidents.count)
-        fail("there is no incident %d: the run has %zu, counted from 1", (int)incident, diagnosis->incidents.count);
+        fail("there is no incident %d: the run has %zu, counted from 1", (int)incident,
+             diagnosis->incidents.count);
     if (incident > 0)
         diagnosis->verdict = diagnosis->incidents.items[incident - 1];
     check_selection(diagnosis, arguments, &view);
@@ -88,5 +101,6 @@ struct diagnosis *analyse(const struct run *run, const struct arguments *argumen
 }
 
 struct diagnosis *analyse_operands(const struct arguments *arguments) {
-    return analyse(open_selected(arguments, arguments->operands), arguments, (struct replay_options){HISTORY_INTERVALS});
+    return analyse(open_selected(arguments, arguments->operands), arguments,
+                   (struct replay_options){HISTORY_INTERVALS});
 }

@@ -19,12 +19,14 @@ static uint64_t size_from(const char *string) {
 }
 
 static uint64_t bytes_at(struct process *process, const struct gt_snapshot *snapshot, int role) {
-    return role == WHOLE_DEVICE ? snapshot->level.device_bytes : bytes_in_role(holdings_of(process, snapshot), (enum role)role);
+    return role == WHOLE_DEVICE ? snapshot->level.device_bytes
+                                : bytes_in_role(holdings_of(process, snapshot), (enum role)role);
 }
 
 // The highest figure of any process on any device. A role need not peak when the device does, so
 // every point of the history counts.
-static uint64_t peak_of(const struct diagnosis *diagnosis, const struct view_options *options, int role) {
+static uint64_t peak_of(const struct diagnosis *diagnosis, const struct view_options *options,
+                        int role) {
     uint64_t peak = 0;
     EACH(process, diagnosis->processes) {
         const struct gt_history *history = &(*process)->summary->ledger.history;
@@ -35,33 +37,42 @@ static uint64_t peak_of(const struct diagnosis *diagnosis, const struct view_opt
         for (size_t i = 0; role != WHOLE_DEVICE && i < history->count; i++)
             PUSH(moments, history->points[i].snapshot);
         EACH(moment, moments) {
-            uint64_t bytes = shows_device(options, moment->device) ? bytes_at(*process, moment, role) : 0;
+            uint64_t bytes =
+                shows_device(options, moment->device) ? bytes_at(*process, moment, role) : 0;
             peak = GT_MAX(peak, bytes);
         }
     }
     return peak;
 }
 
-static struct result check_peak(const struct diagnosis *diagnosis, const struct view_options *options, const char *limit) {
+static struct result check_peak(const struct diagnosis *diagnosis,
+                                const struct view_options *options, const char *limit) {
     const char *equals = strchr(limit, '=');
     if (!equals)
         return (struct result){"peak", peak_of(diagnosis, options, WHOLE_DEVICE), size_from(limit)};
     const char *name = text("%.*s", (int)(equals - limit), limit);
-    int role = role_named(name) >= 0 ? role_named(name) : (int)choose_word("role", name, role_names, ROLE_COUNT);
-    return (struct result){text("peak %s", role_names[role]), peak_of(diagnosis, options, role), size_from(equals + 1)};
+    int role = role_named(name) >= 0 ? role_named(name)
+                                     : (int)choose_word("role", name, role_names, ROLE_COUNT);
+    return (struct result){text("peak %s", role_names[role]), peak_of(diagnosis, options, role),
+                           size_from(equals + 1)};
 }
 
 // A limit that holds only because nothing was recorded must not pass.
 static struct diagnosis *analyse_whole(const struct arguments *arguments, texts paths) {
-    struct diagnosis *diagnosis = analyse(open_selected(arguments, paths), arguments, (struct replay_options){FINE_HISTORY});
+    struct diagnosis *diagnosis =
+        analyse(open_selected(arguments, paths), arguments, (struct replay_options){FINE_HISTORY});
     if (diagnosis->damage.count)
-        fail("%s is partial, so its limits cannot be checked: %s", diagnosis->run->name, diagnosis->damage.items[0]);
+        fail("%s is partial, so its limits cannot be checked: %s", diagnosis->run->name,
+             diagnosis->damage.items[0]);
     if (!peak_of(diagnosis, &(struct view_options){.device = -1}, WHOLE_DEVICE))
-        fail("%s never allocated device memory, so there is nothing to check: %s", diagnosis->run->name, diagnosis->verdict->summary);
+        fail("%s never allocated device memory, so there is nothing to check: %s",
+             diagnosis->run->name, diagnosis->verdict->summary);
     return diagnosis;
 }
 
-static struct result check_growth(const struct arguments *arguments, const struct diagnosis *diagnosis, const struct view_options *options) {
+static struct result check_growth(const struct arguments *arguments,
+                                  const struct diagnosis *diagnosis,
+                                  const struct view_options *options) {
     const char *path = option(arguments, OPTION_BASELINE);
     const char *allowed = either(option(arguments, OPTION_MAX_GROWTH), "0");
     uint64_t baseline = peak_of(analyse_whole(arguments, (texts){&path, 1}), options, WHOLE_DEVICE);
@@ -69,13 +80,15 @@ static struct result check_growth(const struct arguments *arguments, const struc
     double percent = strtod(allowed, &end);
     bool is_share = end != allowed && text_is(end, "%") && percent >= 0 && percent < 1e6;
     return (struct result){"growth", minus(peak_of(diagnosis, options, WHOLE_DEVICE), baseline),
-                           is_share ? (uint64_t)((double)baseline * percent / 100) : size_from(allowed)};
+                           is_share ? (uint64_t)((double)baseline * percent / 100)
+                                    : size_from(allowed)};
 }
 
 int command_check(const struct arguments *arguments) {
     if (option(arguments, OPTION_MAX_GROWTH) && !option(arguments, OPTION_BASELINE))
         fail("--max-growth needs --baseline RUN");
-    if (!option(arguments, OPTION_MAX_PEAK) && !option(arguments, OPTION_MAX_LEAK) && !option(arguments, OPTION_BASELINE))
+    if (!option(arguments, OPTION_MAX_PEAK) && !option(arguments, OPTION_MAX_LEAK) &&
+        !option(arguments, OPTION_BASELINE))
         fail("check needs a limit: --max-peak, --max-leak or --baseline");
     struct view_options options = view_options_from(arguments, -1);
     struct diagnosis *diagnosis = analyse_whole(arguments, arguments->operands);
@@ -86,7 +99,8 @@ int command_check(const struct arguments *arguments) {
         uint64_t leaked = 0;
         EACH(process, diagnosis->processes)
             leaked = GT_MAX(leaked, find_leak(*process).bytes);
-        PUSH(results, (struct result){"leak", leaked, size_from(option(arguments, OPTION_MAX_LEAK))});
+        PUSH(results,
+             (struct result){"leak", leaked, size_from(option(arguments, OPTION_MAX_LEAK))});
     }
     if (option(arguments, OPTION_BASELINE))
         PUSH(results, check_growth(arguments, diagnosis, &options));
@@ -96,13 +110,18 @@ int command_check(const struct arguments *arguments) {
     EACH(result, results) {
         bool holds = result->bytes <= result->limit;
         all_hold &= holds;
-        json_array_append_new(checks, json_pack("{ss sb so so}", "name", result->name, "passed", holds, "bytes", number_json(result->bytes),
+        json_array_append_new(checks, json_pack("{ss sb so so}", "name", result->name, "passed",
+                                                holds, "bytes", number_json(result->bytes),
                                                 "limit_bytes", number_json(result->limit)));
         if (!option(arguments, OPTION_JSON))
             printf("%-6s %-20s %s\n", holds ? "ok" : "FAILED", result->name,
-                   say("%s (%s bytes), limit %s", text_bytes(result->bytes), text_count(result->bytes), text_bytes(result->limit)));
+                   say("%s (%s bytes), limit %s", text_bytes(result->bytes),
+                       text_count(result->bytes), text_bytes(result->limit)));
     }
     if (option(arguments, OPTION_JSON))
-        print_json(stdout, json_pack("{si sb so}", "schema", JSON_SCHEMA, "passed", all_hold, "checks", checks), true);
+        print_json(
+            stdout,
+            json_pack("{si sb so}", "schema", JSON_SCHEMA, "passed", all_hold, "checks", checks),
+            true);
     return all_hold ? 0 : EXIT_LIMIT_BROKEN;
 }

@@ -25,12 +25,15 @@ static struct verdict *examine_drivers(struct trace *machine) {
     *process = (struct process){machine, NEW(struct gt_summary)};
     struct verdict *verdict = verdict_create(VERDICT_INIT_FAILED, CONFIDENCE_HIGH, NULL, NULL);
     if (fact(machine, "probe.stopped")) {
-        verdict->summary = say("The driver is broken: the probe did not get past %s (%s).", either(fact(machine, "probe.step"), "?"), fact(machine, "probe.stopped"));
+        verdict->summary =
+            say("The driver is broken: the probe did not get past %s (%s).",
+                either(fact(machine, "probe.step"), "?"), fact(machine, "probe.stopped"));
         ADVISE(verdict, tr("Look for driver errors in dmesg, and reboot."));
         return verdict;
     }
     if (!machine->devices.map.count && !fact(machine, "driver.path") && fact(machine, "acl.path")) {
-        verdict->summary = say("ACL loads, but finds no device (code %s).", either(fact(machine, "acl.init"), "?"));
+        verdict->summary = say("ACL loads, but finds no device (code %s).",
+                               either(fact(machine, "acl.init"), "?"));
         ADVISE(verdict, say("Check which devices the machine has with %s.", "npu-smi info"));
         return verdict;
     }
@@ -50,7 +53,8 @@ static void examine_library(struct examination *examination, const char *path, b
     path = text_clean(path, strlen(path));
     if (!code.fat_binaries)
         return;
-    json_t *library = json_pack("{ss ss si}", "path", path, "targets", targets_text(&code.targets), "fat_binaries", (int)code.fat_binaries);
+    json_t *library = json_pack("{ss ss si}", "path", path, "targets", targets_text(&code.targets),
+                                "fat_binaries", (int)code.fat_binaries);
     const char *finding = "";
     for (unsigned device = 0; device < GT_DEVICE_UNKNOWN; device++) {
         unsigned architecture = device_of(examination->machine, device).architecture;
@@ -64,13 +68,17 @@ static void examine_library(struct examination *examination, const char *path, b
         finding = say("; NO CODE for sm_%u", architecture);
         if (examination->verdict->kind == VERDICT_OK) {
             examination->verdict->kind = VERDICT_ARCH_MISMATCH;
-            examination->verdict->summary = say("%s has no code for this GPU, which is sm_%u.", base_name(path), architecture);
-            ADVISE(examination->verdict, say("Install a build of %s for sm_%u, or compile it with -gencode arch=compute_%u,code=sm_%u.",
-                                             either(package_of(path), base_name(path)), architecture, architecture, architecture));
+            examination->verdict->summary =
+                say("%s has no code for this GPU, which is sm_%u.", base_name(path), architecture);
+            ADVISE(examination->verdict, say("Install a build of %s for sm_%u, or compile it with "
+                                             "-gencode arch=compute_%u,code=sm_%u.",
+                                             either(package_of(path), base_name(path)),
+                                             architecture, architecture, architecture));
         }
     }
     json_array_append_new(examination->libraries, library);
-    PUSH(examination->lines, text("%s: %s%s", base_name(path), targets_text(&code.targets), finding));
+    PUSH(examination->lines,
+         text("%s: %s%s", base_name(path), targets_text(&code.targets), finding));
 }
 
 static void examine_folder(struct examination *examination, const char *folder, int depth) {
@@ -100,19 +108,25 @@ static void examine_operand(struct examination *examination, const char *name) {
 static const char *library_line(const struct trace *machine, const char *topic) {
     const char *file = fact(machine, text("%s.file", topic));
     uint64_t version = fact_number(machine, text("%s.version", topic));
-    return file ? text("%s%s", file, version ? text(" (CUDA %s)", cuda_version_text(version)) : "") : tr("none on the loader's path");
+    return file ? text("%s%s", file, version ? text(" (CUDA %s)", cuda_version_text(version)) : "")
+                : tr("none on the loader's path");
 }
 
-static void print_examination(const struct examination *examination, const struct view_options *options, texts devices) {
+static void print_examination(const struct examination *examination,
+                              const struct view_options *options, texts devices) {
     const struct trace *machine = examination->machine;
     const struct verdict *verdict = examination->verdict;
     struct page page = {stdout, options, NULL};
-    printf("%s%s\n", styled(options, verdict->kind == VERDICT_OK ? "1;32" : "1;31", verdict_heading(verdict->kind)),
+    printf("%s%s\n",
+           styled(options, verdict->kind == VERDICT_OK ? "1;32" : "1;31",
+                  verdict_heading(verdict->kind)),
            fact(machine, "simulated") ? tr(" (simulated)") : "");
     page_paragraph(&page, verdict->summary, 0);
     putchar('\n');
     texts found = {0};
-    PUSH(found, say("System: Linux %s%s%s", either(fact(machine, "kernel"), ""), fact(machine, "wsl") ? ", WSL" : "", fact(machine, "container") ? tr(", in a container") : ""));
+    PUSH(found, say("System: Linux %s%s%s", either(fact(machine, "kernel"), ""),
+                    fact(machine, "wsl") ? ", WSL" : "",
+                    fact(machine, "container") ? tr(", in a container") : ""));
     PUSH(found, say("Driver: %s", library_line(machine, "driver")));
     PUSH(found, say("Runtime: %s", library_line(machine, "runtime")));
     if (fact(machine, "acl.path"))
@@ -137,17 +151,26 @@ int command_doctor(const struct arguments *arguments) {
         struct device device = device_of(machine, index);
         if (!index_get(&machine->devices, index))
             continue;
-        PUSH(lines, text("%s: %s%s", device_label(index), device.name, device.architecture ? text(", sm_%u, %s", device.architecture, text_bytes(device.total_bytes)) : ""));
-        json_array_append_new(devices, json_pack("{ss si ss si so}", "api", index & GT_DEVICE_ASCEND ? "acl" : "cuda", "index", (int)gt_device_index(index), "name",
-                                                 device.name, "architecture", (int)device.architecture, "total_bytes", number_json(device.total_bytes)));
+        PUSH(lines, text("%s: %s%s", device_label(index), device.name,
+                         device.architecture ? text(", sm_%u, %s", device.architecture,
+                                                    text_bytes(device.total_bytes))
+                                             : ""));
+        json_array_append_new(devices, json_pack("{ss si ss si so}", "api",
+                                                 index & GT_DEVICE_ASCEND ? "acl" : "cuda", "index",
+                                                 (int)gt_device_index(index), "name", device.name,
+                                                 "architecture", (int)device.architecture,
+                                                 "total_bytes", number_json(device.total_bytes)));
     }
     json_t *facts = json_object();
     EACH(known, machine->facts)
         put_text(facts, known->key, text_begins(known->key, "probe.") ? NULL : known->value);
     struct view_options options = view_options_from(arguments, STDOUT_FILENO);
     if (option(arguments, OPTION_JSON))
-        print_json(stdout, json_pack("{si so so so so}", "schema", JSON_SCHEMA, "verdict", verdict_json(examination.verdict), "devices", devices,
-                                     "libraries", examination.libraries, "facts", facts), true);
+        print_json(stdout,
+                   json_pack("{si so so so so}", "schema", JSON_SCHEMA, "verdict",
+                             verdict_json(examination.verdict), "devices", devices, "libraries",
+                             examination.libraries, "facts", facts),
+                   true);
     else
         print_examination(&examination, &options, lines);
     return 0;

@@ -20,7 +20,8 @@ const char *shim_path(void) {
     static const char *const places[] = {"../shim", GT_LIBRARY_FROM_COMMAND, "."};
     const char *self = either(absolute("/proc/self/exe"), "");
     for (size_t i = 0; i < GT_COUNT(places); i++) {
-        const char *path = absolute(text("%.*s%s/libgputrace.so", (int)(base_name(self) - self), self, places[i]));
+        const char *path =
+            absolute(text("%.*s%s/libgputrace.so", (int)(base_name(self) - self), self, places[i]));
         if (path)
             return path;
     }
@@ -37,7 +38,9 @@ int command_lib(const struct arguments *arguments) {
 static bool can_hold_traces(const char *folder) {
     char *path = text("%s/.probe-XXXXXX", folder);
     int fd = mkstemp(path);
-    void *page = fd >= 0 && ftruncate(fd, 1) == 0 ? mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
+    void *page = fd >= 0 && ftruncate(fd, 1) == 0
+                     ? mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                     : MAP_FAILED;
     int error = errno;
     if (page != MAP_FAILED)
         munmap(page, 1);
@@ -70,7 +73,8 @@ const char *make_run_folder(const char *wanted) {
         if (mkdir(path, 0700) == 0 && (can_hold_traces(path) || rmdir(path) != 0))
             return absolute(path);
     }
-    fail("cannot create a run folder here or in %s: %s; choose one with -o", parents[1], strerror(errno));
+    fail("cannot create a run folder here or in %s: %s; choose one with -o", parents[1],
+         strerror(errno));
 }
 
 const char *find_program(const char *name) {
@@ -114,7 +118,8 @@ void prepare_environment(const char *folder, bool npu_tensors) {
         PUSH(before, *entry);
     setenv("LD_PRELOAD", text_join(before, ":", SIZE_MAX), 1);
     const char *sanitizer = either(getenv("ASAN_OPTIONS"), NULL);
-    setenv("ASAN_OPTIONS", text("verify_asan_link_order=0%s%s", sanitizer ? ":" : "", either(sanitizer, "")), 1);
+    setenv("ASAN_OPTIONS",
+           text("verify_asan_link_order=0%s%s", sanitizer ? ":" : "", either(sanitizer, "")), 1);
     setenv("GPUTRACE_DIR", folder, 1);
     setenv("GPUTRACE_QUIET", "1", 1);
 }

@@ -10,18 +10,19 @@ static const struct {
     const char *name, *argument, *help;
 } known[] = {
 #define DESCRIBE(id, name, argument, help) {name, argument, help},
-    OPTIONS(DESCRIBE)
-};
+    OPTIONS(DESCRIBE)};
 
 static bool takes(const struct command *command, int id) {
     return (command->options | TAKES(HELP)) >> id & 1;
 }
 
 static _Noreturn void print_help(const struct command *command) {
-    printf("Usage: gputrace %s [OPTIONS] %s\n\n%s\n\nOptions:\n", command->name, command->operands, command->purpose);
+    printf("Usage: gputrace %s [OPTIONS] %s\n\n%s\n\nOptions:\n", command->name, command->operands,
+           command->purpose);
     for (int id = 0; id < OPTION_COUNT; id++)
         if (takes(command, id))
-            printf("  %-24s %s\n", text("--%s %s", known[id].name, either(known[id].argument, "")), known[id].help);
+            printf("  %-24s %s\n", text("--%s %s", known[id].name, either(known[id].argument, "")),
+                   known[id].help);
     printf("\nExample:\n  %s\n", command->example);
     exit(0);
 }
@@ -33,7 +34,8 @@ size_t choose_word(const char *what, const char *word, const char *const *words,
     const char *closest = text_closest(word, words, count);
     if (closest)
         fail("unknown %s \"%s\"; did you mean \"%s\"?", what, word, closest);
-    fail("unknown %s \"%s\"; it is one of: %s", what, word, text_join((texts){(const char **)words, count}, ", ", count));
+    fail("unknown %s \"%s\"; it is one of: %s", what, word,
+         text_join((texts){(const char **)words, count}, ", ", count));
 }
 
 static int find_option(const struct command *command, const char *word) {
@@ -98,15 +100,21 @@ struct view_options view_options_from(const struct arguments *arguments, int fd)
     struct winsize terminal = {0};
     ioctl(fd, TIOCGWINSZ, &terminal);
     struct view_options options = {
-        .grouping = by ? (enum grouping)choose_word("grouping", by, grouping_names, GROUPING_COUNT) : BY_LAYER,
+        .grouping = by ? (enum grouping)choose_word("grouping", by, grouping_names, GROUPING_COUNT)
+                       : BY_LAYER,
         .unfold = option(arguments, OPTION_UNFOLD),
         .full_stack = option(arguments, OPTION_FULL),
         .top = (size_t)number_option(arguments, OPTION_TOP, DEFAULT_TOP),
         .device = (int)number_option(arguments, OPTION_DEVICE, -1),
-        .width = terminal.ws_col ? GT_MAX(GT_MIN((int)terminal.ws_col, WIDEST), NARROWEST) : DEFAULT_WIDTH,
-        .colour = isatty(fd) && !either(getenv("NO_COLOR"), NULL) && !text_is(getenv("TERM"), "dumb")};
+        .width = terminal.ws_col ? GT_MAX(GT_MIN((int)terminal.ws_col, WIDEST), NARROWEST)
+                                 : DEFAULT_WIDTH,
+        .colour =
+            isatty(fd) && !either(getenv("NO_COLOR"), NULL) && !text_is(getenv("TERM"), "dumb")};
     if (at)
-        options.moment = *at >= '0' && *at <= '9' ? AT_TIME : (enum moment)(AT_PEAK + choose_word("moment", at, moments, GT_COUNT(moments)));
+        options.moment =
+            *at >= '0' && *at <= '9'
+                ? AT_TIME
+                : (enum moment)(AT_PEAK + choose_word("moment", at, moments, GT_COUNT(moments)));
     options.is_detailed = by || at || options.unfold || option(arguments, OPTION_TOP);
     return options;
 }

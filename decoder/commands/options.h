@@ -5,25 +5,27 @@
 
 // X(name, argument or NULL, help)
 #define OPTIONS(X)                                                                                 \
-    X(JSON, "json", NULL, "write JSON") \
-    X(BY, "by", "GROUP", "group by layer, role, library, line or stack") \
-    X(AT, "at", "WHEN", "peak, tensor-peak, failure, end, or a time: 2.5s from the start, or 19:11:20.8") \
-    X(TOP, "top", "N", "list this many holders (20)") \
-    X(UNFOLD, "unfold", NULL, "show repeated blocks one by one") \
-    X(FULL, "full", NULL, "whole stacks and lists, however long") \
-    X(PID, "pid", "N", "only this process") \
-    X(RANK, "rank", "N", "only this rank") \
-    X(DEVICE, "device", "N", "only this device") \
-    X(INCIDENT, "incident", "N", "explain the Nth out-of-memory error") \
-    X(RULES, "rules", "FILE", "add a rule file; may be repeated") \
-    X(LANG, "lang", "LANGUAGE", "en or zh (default: the locale's)") \
-    X(HUNG_AFTER, "hung-after", "SECONDS", "how long a call may take before it counts as hung (60)") \
-    X(OUTPUT, "output", "FOLDER", "the run's folder (also -o)") \
-    X(REPORT_TO, "report-to", "FILE", "also write the report there, in at most 4 KiB") \
-    X(NPU_TENSORS, "npu-tensors", NULL, "make torch_npu report each tensor") \
-    X(MAX_PEAK, "max-peak", "[ROLE=]SIZE", "the most device memory allowed; may be repeated") \
-    X(MAX_LEAK, "max-leak", "SIZE", "the most that may leak") \
-    X(BASELINE, "baseline", "RUN", "a run to compare the peak with") \
+    X(JSON, "json", NULL, "write JSON")                                                            \
+    X(BY, "by", "GROUP", "group by layer, role, library, line or stack")                           \
+    X(AT, "at", "WHEN",                                                                            \
+      "peak, tensor-peak, failure, end, or a time: 2.5s from the start, or 19:11:20.8")            \
+    X(TOP, "top", "N", "list this many holders (20)")                                              \
+    X(UNFOLD, "unfold", NULL, "show repeated blocks one by one")                                   \
+    X(FULL, "full", NULL, "whole stacks and lists, however long")                                  \
+    X(PID, "pid", "N", "only this process")                                                        \
+    X(RANK, "rank", "N", "only this rank")                                                         \
+    X(DEVICE, "device", "N", "only this device")                                                   \
+    X(INCIDENT, "incident", "N", "explain the Nth out-of-memory error")                            \
+    X(RULES, "rules", "FILE", "add a rule file; may be repeated")                                  \
+    X(LANG, "lang", "LANGUAGE", "en or zh (default: the locale's)")                                \
+    X(HUNG_AFTER, "hung-after", "SECONDS",                                                         \
+      "how long a call may take before it counts as hung (60)")                                    \
+    X(OUTPUT, "output", "FOLDER", "the run's folder (also -o)")                                    \
+    X(REPORT_TO, "report-to", "FILE", "also write the report there, in at most 4 KiB")             \
+    X(NPU_TENSORS, "npu-tensors", NULL, "make torch_npu report each tensor")                       \
+    X(MAX_PEAK, "max-peak", "[ROLE=]SIZE", "the most device memory allowed; may be repeated")      \
+    X(MAX_LEAK, "max-leak", "SIZE", "the most that may leak")                                      \
+    X(BASELINE, "baseline", "RUN", "a run to compare the peak with")                               \
     X(MAX_GROWTH, "max-growth", "SIZE|N%", "the most that the peak may exceed the baseline's (0)") \
     X(HELP, "help", NULL, "show this help")
 
@@ -31,7 +33,7 @@ enum option_id {
 #define ENUMERATE(id, name, argument, help) OPTION_##id,
     OPTIONS(ENUMERATE)
 #undef ENUMERATE
-    OPTION_COUNT
+        OPTION_COUNT
 };
 
 #define TAKES(id) (1U << OPTION_##id)

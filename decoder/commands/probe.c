@@ -29,7 +29,8 @@ static void send_fact(const char *key, const char *value) {
 }
 
 // Everything asked here takes at most three words.
-static int ask(void *library, const char *name, uintptr_t first, uintptr_t second, uintptr_t third) {
+static int ask(void *library, const char *name, uintptr_t first, uintptr_t second,
+               uintptr_t third) {
     send_fact("probe.step", name);
     int (*function)(uintptr_t, uintptr_t, uintptr_t) = dlsym(library, name);
     return function ? function(first, second, third) : -1;
@@ -62,12 +63,15 @@ static void probe_cuda_devices(void *driver) {
         ask(driver, "cuDeviceTotalMem_v2", (uintptr_t)&total, device, 0);
         ask(driver, "cuDeviceGetAttribute", (uintptr_t)&version[0], ATTRIBUTE_MAJOR, device);
         ask(driver, "cuDeviceGetAttribute", (uintptr_t)&version[1], ATTRIBUTE_MINOR, device);
-        send_note(&(struct gt_note){GT_NOTE_DEVICE, GT_NUMBERS(device, total, (uint64_t)(version[0] * 10 + version[1])), .texts = {gt_text_of(name)}});
+        send_note(&(struct gt_note){
+            GT_NOTE_DEVICE, GT_NUMBERS(device, total, (uint64_t)(version[0] * 10 + version[1])),
+            .texts = {gt_text_of(name)}});
     }
 }
 
 static void probe_cuda(void) {
-    static const char *const runtimes[] = {"libcudart.so.13", "libcudart.so.12", "libcudart.so.11.0"};
+    static const char *const runtimes[] = {"libcudart.so.13", "libcudart.so.12",
+                                           "libcudart.so.11.0"};
     int version = 0;
     void *runtime = NULL;
     for (size_t i = 0; !runtime && i < GT_COUNT(runtimes); i++)
@@ -75,7 +79,8 @@ static void probe_cuda(void) {
     void *driver = load("libcuda.so.1", "driver");
     if (driver) {
         int code = ask(driver, "cuDriverGetVersion", (uintptr_t)&version, 0, 0);
-        send_fact(code ? "driver.version_error" : "driver.version", text("%d", code ? code : version));
+        send_fact(code ? "driver.version_error" : "driver.version",
+                  text("%d", code ? code : version));
         code = ask(driver, "cuInit", 0, 0, 0);
         send_fact("driver.init", text("%d", code));
         if (!code)
@@ -95,11 +100,13 @@ static void probe_ascend(void) {
     send_fact("acl.init", text("%d", code));
     const char *(*get_name)(void) = dlsym(acl, "aclrtGetSocName");
     for (uint32_t device = 0; device < GT_MIN(count, (uint32_t)DEVICE_LIMIT); device++)
-        send_note(&(struct gt_note){GT_NOTE_DEVICE, GT_NUMBERS(GT_DEVICE_ASCEND | device), .texts = {gt_text_of(get_name ? get_name() : NULL)}});
+        send_note(&(struct gt_note){GT_NOTE_DEVICE, GT_NUMBERS(GT_DEVICE_ASCEND | device),
+                                    .texts = {gt_text_of(get_name ? get_name() : NULL)}});
 }
 
 // Runs `work` in a child whose standard output is a pipe. Returns how it ended if not well.
-static const char *in_child(void (*work)(const char *), const char *argument, struct gt_buffer *output) {
+static const char *in_child(void (*work)(const char *), const char *argument,
+                            struct gt_buffer *output) {
     int ends[2];
     fflush(NULL);
     pid_t child = pipe(ends) == 0 ? fork() : -1;
@@ -114,7 +121,8 @@ static const char *in_child(void (*work)(const char *), const char *argument, st
     int patience = (int)strtol(either(getenv("GPUTRACE_PROBE_SECONDS"), "0"), NULL, 10) % 100000;
     struct pollfd reading = {ends[0], POLLIN, 0};
     ssize_t got = 1;
-    while (got > 0 && poll(&reading, 1, 1000 * (patience > 0 ? patience : DEFAULT_PATIENCE_S)) > 0) {
+    while (got > 0 &&
+           poll(&reading, 1, 1000 * (patience > 0 ? patience : DEFAULT_PATIENCE_S)) > 0) {
         uint8_t chunk[4096];
         got = read(ends[0], chunk, sizeof chunk);
         gt_buffer_put(output, chunk, (size_t)GT_MAX(got, 0));
@@ -126,12 +134,14 @@ static const char *in_child(void (*work)(const char *), const char *argument, st
     }
     int status = 0;
     waitpid(child, &status, 0);
-    return WIFSIGNALED(status) ? signal_text(WTERMSIG(status)) : (status ? say("exit code %d", WEXITSTATUS(status)) : NULL);
+    return WIFSIGNALED(status) ? signal_text(WTERMSIG(status))
+                               : (status ? say("exit code %d", WEXITSTATUS(status)) : NULL);
 }
 
 static void probe_all(const char *unused) {
     (void)unused;
-    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES", "LD_LIBRARY_PATH"};
+    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES",
+                                            "LD_LIBRARY_PATH"};
     dup2(STDERR_FILENO, STDOUT_FILENO);
     for (size_t i = 0; i < GT_COUNT(variables); i++)
         if (getenv(variables[i]))
@@ -145,7 +155,9 @@ struct trace *probe_machine(void) {
     struct trace *trace = NEW(struct trace);
     const char *stopped = in_child(probe_all, NULL, &trace->image.notes);
     if (stopped)
-        gt_note_put(&trace->image.notes, &(struct gt_note){GT_NOTE_FACT, .texts = {gt_text_of("probe.stopped"), gt_text_of(stopped)}});
+        gt_note_put(&trace->image.notes,
+                    &(struct gt_note){GT_NOTE_FACT,
+                                      .texts = {gt_text_of("probe.stopped"), gt_text_of(stopped)}});
     trace_parse_notes(trace);
     return trace;
 }

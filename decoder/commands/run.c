@@ -14,7 +14,13 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TERMINATION_MESSAGE_LIMIT = 4096, POLL_SECONDS = 1, POLLS_OF_GRACE = 3, NOT_FOUND = 127, CANNOT_RUN = 126 };
+enum {
+    TERMINATION_MESSAGE_LIMIT = 4096,
+    POLL_SECONDS = 1,
+    POLLS_OF_GRACE = 3,
+    NOT_FOUND = 127,
+    CANNOT_RUN = 126
+};
 enum reporter_exit { REPORTED = 0, NOTHING_TO_REPORT = 3 };
 
 struct job {
@@ -45,7 +51,8 @@ static uint64_t kernel_kills(void) {
     return count;
 }
 
-static void write_short_report(const struct diagnosis *diagnosis, struct view_options options, const char *path) {
+static void write_short_report(const struct diagnosis *diagnosis, struct view_options options,
+                               const char *path) {
     char *content = NULL;
     size_t size = 0;
     FILE *memory = open_memstream(&content, &size);
@@ -77,14 +84,17 @@ static int report_in_child(const struct job *job, bool command_failed) {
     run->statuses.count = kept;
 
     struct view_options options = view_options_from(job->arguments, STDERR_FILENO);
-    struct diagnosis *diagnosis = analyse(run, job->arguments, (struct replay_options){HISTORY_INTERVALS});
+    struct diagnosis *diagnosis =
+        analyse(run, job->arguments, (struct replay_options){HISTORY_INTERVALS});
     enum verdict_kind kind = diagnosis->verdict->kind;
-    bool is_worth_telling = command_failed || (kind != VERDICT_OK && kind != VERDICT_KILLED && (kind != VERDICT_UNKNOWN || !kept));
+    bool is_worth_telling = command_failed || (kind != VERDICT_OK && kind != VERDICT_KILLED &&
+                                               (kind != VERDICT_UNKNOWN || !kept));
     if (is_worth_telling && (command_failed || diagnosis->verdict->process)) {
         fputc('\n', stderr);
         print_report(stderr, diagnosis, &options);
     } else if (kept) {
-        fprintf(stderr, "gputrace: %s gputrace report %s\n", diagnosis->verdict->summary, job->shown_folder);
+        fprintf(stderr, "gputrace: %s gputrace report %s\n", diagnosis->verdict->summary,
+                job->shown_folder);
     }
     if (option(job->arguments, OPTION_REPORT_TO))
         write_short_report(diagnosis, options, option(job->arguments, OPTION_REPORT_TO));
@@ -113,7 +123,8 @@ static size_t survey(struct job *job) {
             running++;
         } else if (read_at(fd, 0, &header, sizeof header) && header.version) {
             index_put(&job->finished, text_key(*file), 1);
-            bool ended_well = header.end == GT_END_EXEC || (header.end == GT_END_EXIT && !header.end_value) ||
+            bool ended_well = header.end == GT_END_EXEC ||
+                              (header.end == GT_END_EXIT && !header.end_value) ||
                               (header.end == GT_END_SIGNAL && header.end_value == SIGTERM);
             job->polls_since_failure += !ended_well && !job->polls_since_failure;
         }
@@ -175,20 +186,29 @@ static int wait_for_command(struct job *job, const sigset_t *signals, struct rus
     }
 }
 
-static void write_status(const struct job *job, int status, const struct rusage *usage, bool kernel_killed_something) {
+static void write_status(const struct job *job, int status, const struct rusage *usage,
+                         bool kernel_killed_something) {
     struct utsname system;
     uname(&system);
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    struct run_status record = {system.nodename, (uint64_t)job->child, wall_clock(), (uint64_t)usage->ru_maxrss << 10,
-                                number ? 0 : WEXITSTATUS(status), number, number == SIGKILL && kernel_killed_something};
-    FILE *file = fopen(text("%s/%s-%d-%" PRIu64 RUN_STATUS_SUFFIX, job->folder, system.nodename, job->child, job->start / 1000000), "wxe");
+    struct run_status record = {system.nodename,
+                                (uint64_t)job->child,
+                                wall_clock(),
+                                (uint64_t)usage->ru_maxrss << 10,
+                                number ? 0 : WEXITSTATUS(status),
+                                number,
+                                number == SIGKILL && kernel_killed_something};
+    FILE *file = fopen(text("%s/%s-%d-%" PRIu64 RUN_STATUS_SUFFIX, job->folder, system.nodename,
+                            job->child, job->start / 1000000),
+                       "wxe");
     if (file) {
         fputs(status_encode(&record), file);
         fclose(file);
     }
 }
 
-// Dies of the same signal, without a second core dump. Process 1 cannot, and returns a shell's code.
+// Dies of the same signal, without a second core dump. Process 1 cannot, and returns a shell's
+// code.
 static int exit_like(int status) {
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
@@ -203,23 +223,29 @@ static int exit_like(int status) {
 }
 
 int command_run(const struct arguments *arguments) {
-    static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
+    static const int forwarded[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
+                                    SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
     if (!arguments->operands.count)
         fail("run needs a command, as in: gputrace run -- python app.py");
     const char *program = find_program(arguments->operands.items[0]);
     if (!program || access(program, X_OK) != 0) {
         bool exists = program && access(program, F_OK) == 0;
-        fprintf(stderr, "gputrace: cannot run %s: %s\n", arguments->operands.items[0], strerror(exists ? EACCES : ENOENT));
+        fprintf(stderr, "gputrace: cannot run %s: %s\n", arguments->operands.items[0],
+                strerror(exists ? EACCES : ENOENT));
         return exists ? CANNOT_RUN : NOT_FOUND;
     }
     rules_load(arguments->values[OPTION_RULES]); // a wrong rule is better found before the run
     shim_path();
-    const char *wanted = either(option(arguments, OPTION_OUTPUT), either(getenv("GPUTRACE_DIR"), NULL));
+    const char *wanted =
+        either(option(arguments, OPTION_OUTPUT), either(getenv("GPUTRACE_DIR"), NULL));
     struct job job = {arguments, make_run_folder(wanted), .start = wall_clock()};
-    job.shown_folder = wanted ? wanted : (is_folder(base_name(job.folder)) ? base_name(job.folder) : job.folder);
+    job.shown_folder =
+        wanted ? wanted : (is_folder(base_name(job.folder)) ? base_name(job.folder) : job.folder);
     size_t earlier = list_folder(job.folder, "*" GT_FILE_SUFFIX).count;
     if (earlier > survey(&job))
-        fprintf(stderr, "gputrace: %s\n", say("%s holds earlier traces; they are kept, and will be read as part of this run.", job.shown_folder));
+        fprintf(stderr, "gputrace: %s\n",
+                say("%s holds earlier traces; they are kept, and will be read as part of this run.",
+                    job.shown_folder));
     job.polls_since_failure = 0;
 
     sigset_t signals;
@@ -244,6 +270,8 @@ int command_run(const struct arguments *arguments) {
     while ((orphan = waitpid(-1, NULL, WNOHANG)) > 0)
         ;
     if (orphan == 0)
-        fprintf(stderr, "gputrace: %s\n", say("the command has ended, but its children go on. Tracing continues in %s", job.shown_folder));
+        fprintf(stderr, "gputrace: %s\n",
+                say("the command has ended, but its children go on. Tracing continues in %s",
+                    job.shown_folder));
     return exit_like(status);
 }

@@ -9,27 +9,33 @@ struct lever {
     enum role role;
     uint64_t bytes;
     const struct stack *stack;
+    uint64_t projected; // the part of `bytes` that was still to be asked for
 };
 
 static bool is_already_on(const struct rule *rule, const struct trace *trace) {
     const char *equals = rule->unless ? strchr(rule->unless, '=') : NULL;
     EACH(known, trace->facts)
-        if (equals && text_matches(text("env.%.*s", (int)(equals - rule->unless), rule->unless), known->key) &&
+        if (equals &&
+            text_matches(text("env.%.*s", (int)(equals - rule->unless), rule->unless),
+                         known->key) &&
             text_matches(equals + 1, known->value))
             return true;
     return false;
 }
 
 // `role` is -1 for advice on the verdict as a whole. Advice with no pattern is the last resort.
-static const struct rule *best_advice(const struct verdict *verdict, int role, const struct stack *stack, const char *exception) {
+static const struct rule *best_advice(const struct verdict *verdict, int role,
+                                      const struct stack *stack, const char *exception) {
     const struct rule *best = NULL;
     EACH(rule, origin_rules()->all) {
-        bool is_on_topic = role < 0 ? text_is(rule->verdict, verdict_kind_name(verdict->kind)) : rule->roles >> role & 1;
+        bool is_on_topic = role < 0 ? text_is(rule->verdict, verdict_kind_name(verdict->kind))
+                                    : rule->roles >> role & 1;
         if (!rule->is_advice || !is_on_topic || is_already_on(rule, verdict->process->trace))
             continue;
         bool fits = exception ? rule_matches_text(rule, MATCH_EXCEPTION, exception)
                               : !rule->patterns.count || (stack && rule_matches_stack(rule, stack));
-        if (fits && (!best || (rule->patterns.count && (!best->patterns.count || rule->priority > best->priority))))
+        if (fits && (!best || (rule->patterns.count &&
+                               (!best->patterns.count || rule->priority > best->priority))))
             best = rule;
     }
     return best;
@@ -37,7 +43,9 @@ static const struct rule *best_advice(const struct verdict *verdict, int role, c
 
 static const char *replace(const char *string, const char *mark, const char *value) {
     const char *found = strstr(string, mark);
-    return found ? text("%.*s%s%s", (int)(found - string), string, value, replace(found + strlen(mark), mark, value)) : string;
+    return found ? text("%.*s%s%s", (int)(found - string), string, value,
+                        replace(found + strlen(mark), mark, value))
+                 : string;
 }
 
 static const char *text_of(const struct rule *rule) {
@@ -52,14 +60,16 @@ bool advise_on_verdict(struct verdict *verdict, const struct stack *stack, const
 }
 
 static const char *fill_in(const char *advice, uint64_t size, uint64_t need) {
-    uint64_t target = GT_MIN(minus(size, need + need / 100 * MARGIN_PERCENT), size - size / SMALLEST_CUT);
+    uint64_t target =
+        GT_MIN(minus(size, need + need / 100 * MARGIN_PERCENT), size - size / SMALLEST_CUT);
     if (strstr(advice, "{target_gib}") && !(target >> GIB_BITS))
         return NULL;
     advice = replace(advice, "{size}", text_bytes(size));
     advice = replace(advice, "{need}", text_bytes(need));
     advice = replace(advice, "{target}", text_bytes(target));
     advice = replace(advice, "{percent}", text("%d", (int)(100.0 * (double)target / (double)size)));
-    advice = replace(advice, "{size_gib}", text("%" PRIu64, (size + (1 << (GIB_BITS - 1))) >> GIB_BITS));
+    advice =
+        replace(advice, "{size_gib}", text("%" PRIu64, (size + (1 << (GIB_BITS - 1))) >> GIB_BITS));
     return replace(advice, "{target_gib}", text("%" PRIu64, target >> GIB_BITS));
 }
 
@@ -67,8 +77,9 @@ static const char *fill_in(const char *advice, uint64_t size, uint64_t need) {
 static int most_promising_first(const void *left, const void *right) {
     const struct lever *a = left;
     const struct lever *b = right;
-    return (a->role == ROLE_WEIGHTS) != (b->role == ROLE_WEIGHTS) ? (a->role == ROLE_WEIGHTS) - (b->role == ROLE_WEIGHTS)
-                                                                  : COMPARE(b->bytes, a->bytes);
+    return (a->role == ROLE_WEIGHTS) != (b->role == ROLE_WEIGHTS)
+               ? (a->role == ROLE_WEIGHTS) - (b->role == ROLE_WEIGHTS)
+               : COMPARE(b->bytes - b->projected, a->bytes - a->projected);
 }
 
 void advise_on_roles(struct verdict *verdict, holders parts, uint64_t need) {
@@ -81,24 +92,32 @@ void advise_on_roles(struct verdict *verdict, holders parts, uint64_t need) {
     }
     // What the asker still wants shrinks by the same means as what it has.
     struct lever *asker = &levers[verdict->request.role];
-    uint64_t unmet = verdict->request.bytes + minus(verdict->projected_shortfall, verdict->shortfall);
-    *asker = (struct lever){verdict->request.role, asker->bytes + unmet, verdict->request.origin.stack};
+    uint64_t projected = minus(verdict->projected_shortfall, verdict->shortfall);
+    *asker =
+        (struct lever){verdict->request.role, asker->bytes + verdict->request.bytes + projected,
+                       verdict->request.origin.stack, projected};
     levers[ROLE_CACHED].stack = verdict->request.origin.stack;
     qsort(levers, ROLE_COUNT, sizeof *levers, most_promising_first);
 
     size_t given = 0;
-    for (const struct lever *lever = levers; lever < levers + ROLE_COUNT && given < ROLES_ADVISED; lever++) {
-        const struct rule *rule = lever->bytes >= whole / 10 && lever->bytes ? best_advice(verdict, (int)lever->role, lever->stack, NULL) : NULL;
+    for (const struct lever *lever = levers; lever < levers + ROLE_COUNT && given < ROLES_ADVISED;
+         lever++) {
+        const struct rule *rule = lever->bytes >= whole / 10 && lever->bytes
+                                      ? best_advice(verdict, (int)lever->role, lever->stack, NULL)
+                                      : NULL;
         if (!rule)
             continue;
-        const char *advice = lever->bytes > need ? fill_in(text_of(rule), lever->bytes, need) : NULL;
+        const char *advice =
+            lever->bytes > need ? fill_in(text_of(rule), lever->bytes, need) : NULL;
         if (advice) {
             ADVISE(verdict, advice);
             given++;
         } else if (lever->role == ROLE_KV_CACHE) {
-            EVIDENCE(verdict, say("No smaller KV cache is enough: all of it is %s.", text_bytes(lever->bytes)));
+            EVIDENCE(verdict, say("No smaller KV cache is enough: all of it is %s.",
+                                  text_bytes(lever->bytes)));
         }
     }
     if (!given)
-        ADVISE(verdict, tr("No single part can give up enough. Use a larger device, or spread the work over more devices."));
+        ADVISE(verdict, tr("No single part can give up enough. Use a larger device, or spread the "
+                           "work over more devices."));
 }

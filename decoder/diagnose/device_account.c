@@ -17,9 +17,15 @@ static uint64_t bytes_at(const struct process *process, unsigned device, uint64_
     return bytes;
 }
 
+static const char *name_colleague(struct device_account *account, const struct process *other) {
+    account->is_shared_within_run = true;
+    return say("pid %u (%s of this run)", (unsigned)other->trace->pid,
+               other->trace->rank >= 0 ? process_label(other) : tr("a process"));
+}
+
 // In a container NVML may give the host's pids, and then it cannot tell which entry is ours.
-static void add_measured_users(struct device_account *account, process_list processes, const struct process *process,
-                               const struct failure *failure) {
+static void add_measured_users(struct device_account *account, process_list processes,
+                               const struct process *process, const struct failure *failure) {
     EACH(peer, failure->peers)
         account->others_are_measured |= peer->pid == process->trace->pid;
     EACH(peer, failure->peers) {
@@ -27,42 +33,51 @@ static void add_measured_users(struct device_account *account, process_list proc
             continue;
         const char *name = text("pid %" PRIu64, peer->pid);
         EACH(other, processes)
-            if ((*other)->trace->pid == peer->pid && text_is(fact((*other)->trace, "host"), fact(process->trace, "host")))
-                name = say("pid %u (%s of this run)", (unsigned)peer->pid, (*other)->trace->rank >= 0 ? process_label(*other) : tr("a process"));
+            if ((*other)->trace->pid == peer->pid &&
+                text_is(fact((*other)->trace, "host"), fact(process->trace, "host")))
+                name = name_colleague(account, *other);
         account->others += peer->bytes;
         PUSH(account->other_users, text("%s: %s", name, text_bytes(peer->bytes)));
     }
 }
 
-static void add_ranks_on_same_card(struct device_account *account, process_list processes, const struct process *process,
-                                   const struct failure *failure) {
+static void add_ranks_on_same_card(struct device_account *account, process_list processes,
+                                   const struct process *process, const struct failure *failure) {
     const char *card = physical_device(process->trace, failure->last.device);
     EACH(other, processes) {
         EACH_BOOK(book, *other) {
-            if (*other == process || !text_is(physical_device((*other)->trace, (unsigned)book->device), card))
+            if (*other == process ||
+                !text_is(physical_device((*other)->trace, (unsigned)book->device), card))
                 continue;
-            uint64_t bytes = bytes_at(*other, (unsigned)book->device, wall_time(process->trace, failure->last.time));
+            uint64_t bytes = bytes_at(*other, (unsigned)book->device,
+                                      wall_time(process->trace, failure->last.time));
             account->others += bytes;
             if (bytes)
-                PUSH(account->other_users, text("%s: %s", say("pid %u (%s of this run)", (unsigned)(*other)->trace->pid, process_label(*other)), text_bytes(bytes)));
+                PUSH(account->other_users,
+                     text("%s: %s", name_colleague(account, *other), text_bytes(bytes)));
         }
     }
 }
 
-struct device_account account_for_device(process_list processes, const struct process *process, const struct failure *failure) {
+struct device_account account_for_device(process_list processes, const struct process *process,
+                                         const struct failure *failure) {
     const struct gt_level *level = &failure->holders.level;
-    struct device_account account = {.total = level->total_bytes, .own = level->device_bytes + level->pool_idle_bytes};
+    struct device_account account = {.total = level->total_bytes,
+                                     .own = level->device_bytes + level->pool_idle_bytes};
     if (!account.total)
         return account;
     // The figures may be from a moment ago, when queries were rate-limited.
-    account.free = GT_MIN(minus(level->free_bytes + level->device_bytes_at_sample, level->device_bytes), account.total);
+    account.free =
+        GT_MIN(minus(level->free_bytes + level->device_bytes_at_sample, level->device_bytes),
+               account.total);
     uint64_t foreign = minus(account.total, account.free + account.own);
     add_measured_users(&account, processes, process, failure);
     if (!account.others_are_measured) {
         add_ranks_on_same_card(&account, processes, process, failure);
         // What was in use before this process took anything cannot be its own.
         const struct gt_device_book *book = accounts_of(process)->devices[failure->last.device];
-        account.others = GT_MAX(account.others, book ? minus(book->foreign_at_start, context_allowance) : 0);
+        account.others =
+            GT_MAX(account.others, book ? minus(book->foreign_at_start, context_allowance) : 0);
     }
     account.others = GT_MIN(account.others, foreign);
     account.untraced = foreign - account.others;
@@ -75,7 +90,8 @@ static int64_t block_in(const char *name, const char *stem) {
     return *digits >= '0' && *digits <= '9' ? (int64_t)(strtoull(digits, NULL, 10) % 100000) : -1;
 }
 
-struct growth project_growth(const struct process *process, holders parts, const struct holder *request) {
+struct growth project_growth(const struct process *process, holders parts,
+                             const struct holder *request) {
     struct growth growth = {0};
     size_t start;
     size_t length;
@@ -86,7 +102,8 @@ struct growth project_growth(const struct process *process, holders parts, const
     int64_t last = own;
     EACH(note, process->trace->notes)
         if (note->kind == GT_NOTE_INSTANCE || note->kind == GT_NOTE_SCOPE)
-            last = GT_MAX(last, block_in(note->kind == GT_NOTE_SCOPE ? note->texts[0] : note->path, stem));
+            last = GT_MAX(
+                last, block_in(note->kind == GT_NOTE_SCOPE ? note->texts[0] : note->path, stem));
     struct index finished = {0};
     uint64_t own_bytes = request->bytes;
     EACH(part, parts) {

@@ -3,7 +3,8 @@
 
 #include "decoder/diagnose/verdict.h"
 
-struct device_account account_for_device(process_list processes, const struct process *process, const struct failure *failure);
+struct device_account account_for_device(process_list processes, const struct process *process,
+                                         const struct failure *failure);
 
 // The asker as one of a row of like blocks that each keep memory.
 struct growth {
@@ -12,4 +13,5 @@ struct growth {
 };
 
 // `still_to_come` is 0 unless the asker was growing.
-struct growth project_growth(const struct process *process, holders parts, const struct holder *request);
+struct growth project_growth(const struct process *process, holders parts,
+                             const struct holder *request);

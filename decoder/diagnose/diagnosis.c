@@ -13,7 +13,14 @@ enum { INCIDENT_LIMIT = 256 };
 static const uint64_t aftermath = 2000000000;
 
 // Which verdict speaks for a run; among equals, the earliest.
-enum weight { WEIGHT_NONE, WEIGHT_ASIDE, WEIGHT_VAGUE, WEIGHT_KILLED, WEIGHT_SURVIVED, WEIGHT_FATAL };
+enum weight {
+    WEIGHT_NONE,
+    WEIGHT_ASIDE,
+    WEIGHT_VAGUE,
+    WEIGHT_KILLED,
+    WEIGHT_SURVIVED,
+    WEIGHT_FATAL
+};
 
 struct finding {
     struct verdict *verdict;
@@ -24,28 +31,33 @@ static bool matters(const struct trace *trace, const struct failure *failure) {
     const struct gt_event *event = &failure->first;
     struct error error = error_of_event(trace, event);
     // Libraries ask for attributes that a device may not have, and for a driver by several names.
-    bool is_question = strstr(event_name(trace, event), "GetAttribute") && error.kind == ERROR_OTHER;
+    bool is_question =
+        strstr(event_name(trace, event), "GetAttribute") && error.kind == ERROR_OTHER;
     bool is_other_name = event->op == GT_OP_LOAD_DRIVER && fact(trace, "driver.path");
-    return failure->outcome == UNHANDLED && error.kind != ERROR_PROBE && !is_question && !is_other_name;
+    return failure->outcome == UNHANDLED && error.kind != ERROR_PROBE && !is_question &&
+           !is_other_name;
 }
 
 // cudaGetLastError only repeats a failure, and a retry has usually dealt with that one.
 static bool is_echo(const struct process *process, const struct failure *failure) {
     EACH(earlier, process->failures)
         if (failure->first.op == GT_OP_LAST_ERROR && (*earlier)->first.op != GT_OP_LAST_ERROR &&
-            (*earlier)->first.code == failure->first.code && (*earlier)->first.time <= failure->first.time)
+            (*earlier)->first.code == failure->first.code &&
+            (*earlier)->first.time <= failure->first.time)
             return true;
     return false;
 }
 
 static bool is_incident(const struct process *process, const struct failure *failure) {
-    return says_out_of_memory(process->trace, &failure->last) && matters(process->trace, failure) && !is_echo(process, failure);
+    return says_out_of_memory(process->trace, &failure->last) && matters(process->trace, failure) &&
+           !is_echo(process, failure);
 }
 
 static bool was_survived(const struct process *process, const struct failure *failure) {
     bool failed_again = false;
     EACH(later, process->failures)
-        failed_again |= failure->reached_application && (*later)->reached_application && (*later)->first.time > failure->last.time;
+        failed_again |= failure->reached_application && (*later)->reached_application &&
+                        (*later)->first.time > failure->last.time;
     return failed_again || !ended_badly(process) ||
            (failure->successes_after && process->end_time - failure->last.time > aftermath);
 }
@@ -90,7 +102,8 @@ static struct causes find_causes(struct diagnosis *diagnosis, struct process *pr
                 causes.survived = incident;
             else if (!incident->process_lived_on && !causes.first)
                 causes.first = incident;
-        } else if (!causes.first && matters(process->trace, failure) && !is_echo(process, failure)) {
+        } else if (!causes.first && matters(process->trace, failure) &&
+                   !is_echo(process, failure)) {
             causes.first = explain(process, failure);
             causes.unexplained = causes.unexplained || causes.first ? causes.unexplained : failure;
         }
@@ -112,15 +125,18 @@ static struct finding judge_ending(struct process *process, struct causes causes
     struct verdict *verdict;
     if (has_crashed(process) && !follows_error)
         return (struct finding){diagnose_crash(process), WEIGHT_FATAL};
-    if ((verdict = diagnose_refused_fork(process)) || (!unexplained && (verdict = diagnose_budget(process))))
+    if ((verdict = diagnose_refused_fork(process)) ||
+        (!unexplained && (verdict = diagnose_budget(process))))
         return (struct finding){verdict, WEIGHT_FATAL};
     if (causes.survived && !has_crashed(process))
         return (struct finding){causes.survived, WEIGHT_SURVIVED};
     if (!follows_error && (process->end == END_KILLED || process->end == END_SIGNAL))
         // A launcher sends SIGTERM to the others when one rank has failed.
-        return (struct finding){diagnose_kill(process), process->end == END_KILLED ? WEIGHT_KILLED : WEIGHT_ASIDE};
+        return (struct finding){diagnose_kill(process),
+                                process->end == END_KILLED ? WEIGHT_KILLED : WEIGHT_ASIDE};
     if (unexplained || ended_badly(process))
-        return (struct finding){diagnose_unknown(process, unexplained), ended_badly(process) ? WEIGHT_VAGUE : WEIGHT_ASIDE};
+        return (struct finding){diagnose_unknown(process, unexplained),
+                                ended_badly(process) ? WEIGHT_VAGUE : WEIGHT_ASIDE};
     return (struct finding){0};
 }
 
@@ -131,15 +147,20 @@ static struct finding judge(struct diagnosis *diagnosis, struct process *process
         if (next)
             PUSH(diagnosis->also, next);
         // A helper with no device that ends well, beside processes that have one, is by design.
-        bool is_helper = !ended_badly(process) && startup->kind == VERDICT_NO_DEVICE && any_device_worked(diagnosis->processes);
-        return is_helper ? (struct finding){0} : (struct finding){startup, ended_badly(process) ? WEIGHT_FATAL : WEIGHT_SURVIVED};
+        bool is_helper = !ended_badly(process) && startup->kind == VERDICT_NO_DEVICE &&
+                         any_device_worked(diagnosis->processes);
+        return is_helper ? (struct finding){0}
+                         : (struct finding){startup,
+                                            ended_badly(process) ? WEIGHT_FATAL : WEIGHT_SURVIVED};
     }
     struct causes causes = find_causes(diagnosis, process);
     struct finding finding = {causes.first, ended_badly(process) ? WEIGHT_FATAL : WEIGHT_SURVIVED};
     if (!causes.first)
         finding = judge_ending(process, causes);
     bool is_serious = false;
-    struct verdict *leak = finding.verdict && finding.verdict->kind == VERDICT_LEAK ? NULL : diagnose_leak(process, &is_serious);
+    struct verdict *leak = finding.verdict && finding.verdict->kind == VERDICT_LEAK
+                               ? NULL
+                               : diagnose_leak(process, &is_serious);
     if (leak && is_serious && !finding.verdict)
         return (struct finding){leak, WEIGHT_ASIDE};
     if (leak)
@@ -162,21 +183,24 @@ static void fold_later_errors(struct verdict *verdict) {
     EACH(entry, process->failures) {
         const struct failure *failure = *entry;
         uint64_t key = gt_hash_pair(failure->first.call, (uint32_t)failure->first.code);
-        if (failure == verdict->failure || failure->first.time < verdict->time || index_get(&done, key) ||
-            !matters(process->trace, failure) || is_echo(process, failure))
+        if (failure == verdict->failure || failure->first.time < verdict->time ||
+            index_get(&done, key) || !matters(process->trace, failure) || is_echo(process, failure))
             continue;
         index_put(&done, key, 1);
         uint64_t count = 0;
         texts askers = {0};
         EACH(other, process->failures) {
-            if (*other == verdict->failure || (*other)->first.call != failure->first.call || (*other)->first.code != failure->first.code)
+            if (*other == verdict->failure || (*other)->first.call != failure->first.call ||
+                (*other)->first.code != failure->first.code)
                 continue;
             count += (*other)->count;
             if (askers.count < 4)
                 texts_add(&askers, fold_layer(origin_of(process, (*other)->last.site)->layer));
         }
-        const char *line = say("%s in %s", failed_call_text(process->trace, &failure->first), text_join(askers, ", ", 3));
-        PUSH(verdict->consequences, count > 1 ? say("%s, %s times", line, text_count(count)) : line);
+        const char *line = say("%s in %s", failed_call_text(process->trace, &failure->first),
+                               text_join(askers, ", ", 3));
+        PUSH(verdict->consequences,
+             count > 1 ? say("%s, %s times", line, text_count(count)) : line);
     }
 }
 
@@ -187,11 +211,13 @@ static void add_consequences(struct verdict *verdict) {
     if (inner.code && inner.code != failure->first.code)
         EVIDENCE(verdict, say("Behind that error: %s.", failed_call_text(process->trace, &inner)));
     if (verdict->process_lived_on) {
-        PUSH(verdict->consequences, say("The error was caught, and the process lived on (%s).", ending_text(process)));
+        PUSH(verdict->consequences,
+             say("The error was caught, and the process lived on (%s).", ending_text(process)));
         return;
     }
     fold_later_errors(verdict);
-    if (exception_text(process) && ended_badly(process) && process->exception.time >= GT_MIN(verdict->time, process->last_event.time))
+    if (exception_text(process) && ended_badly(process) &&
+        process->exception.time >= GT_MIN(verdict->time, process->last_event.time))
         PUSH(verdict->consequences, text_fit(exception_text(process), 160));
     if (verdict->kind < VERDICT_HUNG && (verdict->kind != VERDICT_LEAK || failure))
         PUSH(verdict->consequences, ending_text(process));
@@ -208,15 +234,22 @@ static void add_notes(struct diagnosis *diagnosis, struct process *process) {
         }
     }
     if (near_miss)
-        texts_add(&diagnosis->notes, say("Near miss: a request for %s failed and worked when tried again (%s in all).",
-                                         text_bytes(near_miss->first.bytes), text_count(near_misses)));
+        texts_add(&diagnosis->notes,
+                  say("Near miss: a request for %s failed and worked when tried again (%s in all).",
+                      text_bytes(near_miss->first.bytes), text_count(near_misses)));
     if (process->summary->events)
-        texts_add(&diagnosis->notes, tr("The ring wrapped: the oldest events are dropped, and the totals, peaks and their stacks are kept."));
+        texts_add(&diagnosis->notes, tr("The ring wrapped: the oldest events are dropped, and the "
+                                        "totals, peaks and their stacks are kept."));
     if (text_is(fact(trace, "python.frames"), "unsupported"))
-        texts_add(&diagnosis->notes, say("Python %s is not a build whose frames gputrace can read, so stacks are native only.", either(fact(trace, "python.version"), "?")));
+        texts_add(&diagnosis->notes, say("Python %s is not a build whose frames gputrace can read, "
+                                         "so stacks are native only.",
+                                         either(fact(trace, "python.version"), "?")));
     EACH_BOOK(book, process)
-        if (book->device & GT_DEVICE_ASCEND && book->allocations && !book->epochs[GT_WATCH_TENSOR_PEAK] && fact(trace, "python.version"))
-            texts_add(&diagnosis->notes, tr("NPU memory is attributed by segment, to whoever made the cache grow. For torch_npu's tensors, use gputrace run --npu-tensors."));
+        if (book->device & GT_DEVICE_ASCEND && book->allocations &&
+            !book->epochs[GT_WATCH_TENSOR_PEAK] && fact(trace, "python.version"))
+            texts_add(&diagnosis->notes,
+                      tr("NPU memory is attributed by segment, to whoever made the cache grow. For "
+                         "torch_npu's tensors, use gputrace run --npu-tensors."));
     EACH(problem, trace->image.problems)
         PUSH(diagnosis->damage, text("%s: %s", process_label(process), *problem));
     diagnosis->is_simulated |= fact(trace, "simulated") != NULL;
@@ -240,13 +273,17 @@ static struct verdict *without_findings(const struct diagnosis *diagnosis) {
         return diagnose_no_calls(diagnosis->run);
     struct verdict *verdict = verdict_create(VERDICT_OK, CONFIDENCE_HIGH, busiest, NULL);
     verdict->device = device;
-    verdict->summary = say("No GPU error went unhandled. Device memory peaked at %s.", text_bytes(peak));
+    verdict->summary =
+        say("No GPU error went unhandled. Device memory peaked at %s.", text_bytes(peak));
     EACH(status, diagnosis->run->statuses) {
         if (status->signal || status->exit_code) {
-            *verdict = (struct verdict){VERDICT_UNKNOWN, CONFIDENCE_LOW, .process = busiest, .device = device};
+            *verdict = (struct verdict){VERDICT_UNKNOWN, CONFIDENCE_LOW, .process = busiest,
+                                        .device = device};
             verdict->summary = say("The command ended with %s, but its GPU processes saw no error.",
-                                   status->signal ? signal_text(status->signal) : say("exit code %d", status->exit_code));
-            ADVISE(verdict, tr("Read the program's own last output. If a child process failed, check that it kept LD_PRELOAD."));
+                                   status->signal ? signal_text(status->signal)
+                                                  : say("exit code %d", status->exit_code));
+            ADVISE(verdict, tr("Read the program's own last output. If a child process failed, "
+                               "check that it kept LD_PRELOAD."));
         }
     }
     return verdict;
@@ -259,7 +296,8 @@ static void allow_for_damage(struct diagnosis *diagnosis) {
         return;
     verdict->confidence = GT_MIN(verdict->confidence, CONFIDENCE_MEDIUM);
     if (verdict->kind == VERDICT_OK || verdict->kind == VERDICT_KILLED || !verdict->process) {
-        *verdict = (struct verdict){VERDICT_UNKNOWN, CONFIDENCE_LOW, .process = verdict->process, .device = verdict->device};
+        *verdict = (struct verdict){VERDICT_UNKNOWN, CONFIDENCE_LOW, .process = verdict->process,
+                                    .device = verdict->device};
         verdict->summary = tr("The part of the trace that could be read shows no failure.");
     }
 }
@@ -275,7 +313,8 @@ struct diagnosis *diagnose(const struct run *run, process_list processes, uint64
         if (!finding.verdict)
             continue;
         PUSH(findings, finding);
-        if (finding.weight > best.weight || (finding.weight == best.weight && when(finding.verdict) < when(best.verdict)))
+        if (finding.weight > best.weight ||
+            (finding.weight == best.weight && when(finding.verdict) < when(best.verdict)))
             best = finding;
     }
     struct verdict *hang = diagnose_hang(processes, patience);
@@ -291,9 +330,11 @@ struct diagnosis *diagnose(const struct run *run, process_list processes, uint64
         texts others = {0};
         EACH(finding, findings)
             if (finding->verdict != best.verdict)
-                PUSH(others, text("%s (%s)", process_label(finding->verdict->process), verdict_kind_name(finding->verdict->kind)));
+                PUSH(others, text("%s (%s)", process_label(finding->verdict->process),
+                                  verdict_kind_name(finding->verdict->kind)));
         if (others.count)
-            PUSH(best.verdict->consequences, say("Other processes: %s", text_join(others, ", ", 4)));
+            PUSH(best.verdict->consequences,
+                 say("Other processes: %s", text_join(others, ", ", 4)));
         if (hang)
             PUSH(best.verdict->consequences, hang->evidence.items[0]);
     }
@@ -301,12 +342,14 @@ struct diagnosis *diagnose(const struct run *run, process_list processes, uint64
     return diagnosis;
 }
 
-struct gt_snapshot telling_snapshot(const struct diagnosis *diagnosis, struct process *process, unsigned device) {
+struct gt_snapshot telling_snapshot(const struct diagnosis *diagnosis, struct process *process,
+                                    unsigned device) {
     const struct verdict *verdict = diagnosis->verdict;
     if (verdict->process == process && verdict->holders && verdict->device == device)
         return *verdict->holders;
     EACH(incident, diagnosis->incidents)
-        if ((*incident)->process == process && (*incident)->device == device && (*incident)->holders && !(*incident)->process_lived_on)
+        if ((*incident)->process == process && (*incident)->device == device &&
+            (*incident)->holders && !(*incident)->process_lived_on)
             return *(*incident)->holders;
     return snapshot_of(process, device, GT_WATCH_PEAK);
 }

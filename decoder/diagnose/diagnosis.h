@@ -19,4 +19,5 @@ struct diagnosis {
 // A process counts as hung after `patience` nanoseconds in one call.
 struct diagnosis *diagnose(const struct run *run, process_list processes, uint64_t patience);
 // The failure's holders on that device, else those at its peak.
-struct gt_snapshot telling_snapshot(const struct diagnosis *diagnosis, struct process *process, unsigned device);
+struct gt_snapshot telling_snapshot(const struct diagnosis *diagnosis, struct process *process,
+                                    unsigned device);

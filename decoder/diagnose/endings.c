@@ -12,14 +12,15 @@ static int fatal_signal(const struct process *process) {
 
 bool has_crashed(const struct process *process) {
     int number = fatal_signal(process);
-    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGABRT ||
-           number == SIGTRAP || number == SIGSYS;
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGABRT || number == SIGTRAP || number == SIGSYS;
 }
 
 static const char *crash_text(struct process *process) {
     const struct gt_event *signal = &process->signal;
     const char *what = signal_text(fatal_signal(process));
-    if (signal->op && (int32_t)signal->bytes > 0 && (signal->object == SIGSEGV || signal->object == SIGBUS))
+    if (signal->op && (int32_t)signal->bytes > 0 &&
+        (signal->object == SIGSEGV || signal->object == SIGBUS))
         what = say("%s at address %s", what, text("0x%" PRIx64, signal->address));
     if (!signal->site)
         return what;
@@ -34,7 +35,8 @@ const char *ending_text(struct process *process) {
     if (has_crashed(process) || process->end == END_SIGNAL)
         return has_crashed(process) ? crash_text(process) : signal_text(process->end_value);
     if (process->end == END_EXIT)
-        return process->was_replaced ? tr("replaced by exec") : say("exit code %d", process->end_value);
+        return process->was_replaced ? tr("replaced by exec")
+                                     : say("exit code %d", process->end_value);
     return process->end == END_RUNNING ? tr("still running") : tr("killed");
 }
 
@@ -63,10 +65,12 @@ static void add_last_state(struct verdict *verdict, struct process *process) {
         verdict->site = open->site;
     }
     if (process->last_event.call)
-        EVIDENCE(verdict, say("The last GPU call was %s, at %s.", event_name(trace, &process->last_event),
-                              text_clock(wall_time(trace, process->last_event.time), false)));
+        EVIDENCE(verdict,
+                 say("The last GPU call was %s, at %s.", event_name(trace, &process->last_event),
+                     text_clock(wall_time(trace, process->last_event.time), false)));
     EACH_BOOK(book, process)
-        EVIDENCE(verdict, say("It held %s on %s at the end.", text_bytes(book->now.device_bytes), device_label((unsigned)book->device)));
+        EVIDENCE(verdict, say("It held %s on %s at the end.", text_bytes(book->now.device_bytes),
+                              device_label((unsigned)book->device)));
 }
 
 struct verdict *diagnose_kill(struct process *process) {
@@ -82,18 +86,24 @@ struct verdict *diagnose_kill(struct process *process) {
     }
     bool by_kernel = process->status && process->status->was_oom_killed;
     verdict->confidence = process->status ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM;
-    verdict->summary = by_kernel ? tr("The kernel killed the process for lack of host memory. The device is not the cause.")
-                                 : tr("The trace just ends, as it does at SIGKILL. No GPU call had failed.");
+    verdict->summary =
+        by_kernel ? tr("The kernel killed the process for lack of host memory. The device is not "
+                       "the cause.")
+                  : tr("The trace just ends, as it does at SIGKILL. No GPU call had failed.");
     add_last_state(verdict, process);
     if (fact(trace, "cgroup.memory_limit"))
-        EVIDENCE(verdict, say("The cgroup limits host memory to %s.", text_bytes(fact_number(trace, "cgroup.memory_limit"))));
+        EVIDENCE(verdict, say("The cgroup limits host memory to %s.",
+                              text_bytes(fact_number(trace, "cgroup.memory_limit"))));
     if (fact(trace, "host.memory"))
-        EVIDENCE(verdict, say("The host had %s of %s available at the start.", text_bytes(fact_number(trace, "host.memory_available")),
+        EVIDENCE(verdict, say("The host had %s of %s available at the start.",
+                              text_bytes(fact_number(trace, "host.memory_available")),
                               text_bytes(fact_number(trace, "host.memory"))));
     if (process->status)
-        EVIDENCE(verdict, say("The process's host memory peaked at %s.", text_bytes(process->status->peak_host_bytes)));
+        EVIDENCE(verdict, say("The process's host memory peaked at %s.",
+                              text_bytes(process->status->peak_host_bytes)));
     ADVISE(verdict, by_kernel ? tr("Raise the limit on host memory, or use less of it.")
-                              : tr("Find the sender: dmesg names the kernel's out-of-memory killer, and a scheduler's log its own limits."));
+                              : tr("Find the sender: dmesg names the kernel's out-of-memory "
+                                   "killer, and a scheduler's log its own limits."));
     return verdict;
 }
 
@@ -108,7 +118,8 @@ struct verdict *diagnose_hang(process_list processes, uint64_t patience) {
         const struct trace *trace = process->trace;
         bool is_stuck = false;
         // A thread that waits while others work is no hang.
-        if (process->end != END_RUNNING || minus(now, wall_time(trace, process->last_event.time)) < patience)
+        if (process->end != END_RUNNING ||
+            minus(now, wall_time(trace, process->last_event.time)) < patience)
             continue;
         EACH(open, trace->image.open_calls) {
             if (!verdict) {
@@ -117,7 +128,8 @@ struct verdict *diagnose_hang(process_list processes, uint64_t patience) {
                 verdict->time = open->since;
             }
             is_stuck = true;
-            EVIDENCE(verdict, say("%s has been inside %s for %s.", process_label(process), open_call_text(process, open),
+            EVIDENCE(verdict, say("%s has been inside %s for %s.", process_label(process),
+                                  open_call_text(process, open),
                                   text_duration(minus(now, wall_time(trace, open->since)))));
         }
         if (!is_stuck)
@@ -125,21 +137,29 @@ struct verdict *diagnose_hang(process_list processes, uint64_t patience) {
     }
     if (!verdict)
         return NULL;
-    verdict->summary = tr("The run is alive but waits inside a GPU call, and has made no other since.");
+    verdict->summary =
+        tr("The run is alive but waits inside a GPU call, and has made no other since.");
     if (elsewhere.count)
-        ADVISE(verdict, say("Look first at those that are in no GPU call, since the others may be waiting for them: %s", text_join(elsewhere, ", ", 8)));
-    ADVISE(verdict, tr("Check that every rank makes the same collective calls in the same order, and that no kernel loops for ever."));
+        ADVISE(verdict, say("Look first at those that are in no GPU call, since the others may be "
+                            "waiting for them: %s",
+                            text_join(elsewhere, ", ", 8)));
+    ADVISE(verdict, tr("Check that every rank makes the same collective calls in the same order, "
+                       "and that no kernel loops for ever."));
     return verdict;
 }
 
 struct verdict *diagnose_unknown(struct process *process, const struct failure *failure) {
     struct verdict *verdict = verdict_create(VERDICT_UNKNOWN, CONFIDENCE_LOW, process, failure);
     if (failure) {
-        verdict->summary = say("A GPU call failed, and the trace does not show why: %s.", failed_call_text(process->trace, &failure->first));
-        ADVISE(verdict, tr("Check that call's arguments. For a stack at every launch, record again with GPUTRACE_LAUNCH_STACKS=1."));
+        verdict->summary = say("A GPU call failed, and the trace does not show why: %s.",
+                               failed_call_text(process->trace, &failure->first));
+        ADVISE(verdict, tr("Check that call's arguments. For a stack at every launch, record again "
+                           "with GPUTRACE_LAUNCH_STACKS=1."));
     } else {
-        verdict->summary = say("The process ended with %s, but no GPU call failed.", ending_text(process));
-        ADVISE(verdict, tr("Read the program's own last output. If a child process failed, check that it kept LD_PRELOAD."));
+        verdict->summary =
+            say("The process ended with %s, but no GPU call failed.", ending_text(process));
+        ADVISE(verdict, tr("Read the program's own last output. If a child process failed, check "
+                           "that it kept LD_PRELOAD."));
     }
     return verdict;
 }
@@ -148,8 +168,13 @@ struct verdict *diagnose_no_calls(const struct run *run) {
     struct verdict *verdict = verdict_create(VERDICT_UNKNOWN, CONFIDENCE_LOW, NULL, NULL);
     verdict->summary = tr("No GPU call was seen.");
     EACH(status, run->statuses)
-        EVIDENCE(verdict, say("The command ended with %s.", status->signal ? signal_text(status->signal) : say("exit code %d", status->exit_code)));
-    EVIDENCE(verdict, tr("The program may have stopped before it used a GPU, or run on the CPU. A fully static or setuid program cannot be traced, nor a child that drops LD_PRELOAD, as under sudo or docker."));
-    ADVISE(verdict, tr("Run gputrace where the GPU process itself starts, and check the machine with gputrace doctor."));
+        EVIDENCE(verdict, say("The command ended with %s.",
+                              status->signal ? signal_text(status->signal)
+                                             : say("exit code %d", status->exit_code)));
+    EVIDENCE(verdict, tr("The program may have stopped before it used a GPU, or run on the CPU. A "
+                         "fully static or setuid program cannot be traced, nor a child that drops "
+                         "LD_PRELOAD, as under sudo or docker."));
+    ADVISE(verdict, tr("Run gputrace where the GPU process itself starts, and check the machine "
+                       "with gputrace doctor."));
     return verdict;
 }

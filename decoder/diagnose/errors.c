@@ -32,19 +32,26 @@ const char *failed_call_text(const struct trace *trace, const struct gt_event *e
     }
     const char *name = error_of_event(trace, event).name;
     return text("%s = %d%s", event_name(trace, event), event->code,
-                name ? text(" (%s%s)", name, event->code == ACL_OUT_OF_MEMORY ? ", EL0004" : "") : "");
+                name ? text(" (%s%s)", name, event->code == ACL_OUT_OF_MEMORY ? ", EL0004" : "")
+                     : "");
 }
 
 struct gt_event inner_failure(const struct gt_event *event) {
     uint64_t inner = event->code ? event->extra : 0;
-    return (struct gt_event){.call = (uint16_t)(inner >> 32), .code = (int32_t)(uint32_t)inner, .op = GT_OP_OTHER};
+    return (struct gt_event){
+        .call = (uint16_t)(inner >> 32), .code = (int32_t)(uint32_t)inner, .op = GT_OP_OTHER};
 }
 
 const char *event_name(const struct trace *trace, const struct gt_event *event) {
-    static const char *const names[GT_OP_COUNT] = {
-        [GT_OP_POOL_INFO] = "pool_info", [GT_OP_LABEL] = "label", [GT_OP_MARK] = "mark", [GT_OP_SIGNAL] = "signal",
-        [GT_OP_SIGNAL_RETURN] = "signal_return", [GT_OP_EXCEPTION] = "exception", [GT_OP_FORK] = "fork"};
+    static const char *const names[GT_OP_COUNT] = {[GT_OP_POOL_INFO] = "pool_info",
+                                                   [GT_OP_LABEL] = "label",
+                                                   [GT_OP_MARK] = "mark",
+                                                   [GT_OP_SIGNAL] = "signal",
+                                                   [GT_OP_SIGNAL_RETURN] = "signal_return",
+                                                   [GT_OP_EXCEPTION] = "exception",
+                                                   [GT_OP_FORK] = "fork"};
     if (event->op == GT_OP_RANGE)
         return event->extra ? "range_open" : "range_close";
-    return event->call ? call_of(trace, event->call).name : either(names[event->op % GT_OP_COUNT], "?");
+    return event->call ? call_of(trace, event->call).name
+                       : either(names[event->op % GT_OP_COUNT], "?");
 }

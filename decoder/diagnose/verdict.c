@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <signal.h>
 
-struct verdict *verdict_create(enum verdict_kind kind, enum confidence confidence, struct process *process,
-                               const struct failure *failure) {
+struct verdict *verdict_create(enum verdict_kind kind, enum confidence confidence,
+                               struct process *process, const struct failure *failure) {
     struct verdict *verdict = NEW(struct verdict);
-    *verdict = (struct verdict){kind, confidence, "", process, failure, .device = GT_DEVICE_UNKNOWN};
+    *verdict =
+        (struct verdict){kind, confidence, "", process, failure, .device = GT_DEVICE_UNKNOWN};
     if (failure) {
         verdict->time = failure->first.time;
         verdict->site = failure->last.site;
@@ -47,11 +48,14 @@ const char *physical_device(const struct trace *trace, unsigned device) {
     const char *identity = device_of(trace, device).identity;
     if (*identity)
         return text("%s/%s", either(fact(trace, "host"), ""), identity);
-    const char *list = fact(trace, device & GT_DEVICE_ASCEND ? "env.ASCEND_RT_VISIBLE_DEVICES" : "env.CUDA_VISIBLE_DEVICES");
+    const char *list = fact(trace, device & GT_DEVICE_ASCEND ? "env.ASCEND_RT_VISIBLE_DEVICES"
+                                                             : "env.CUDA_VISIBLE_DEVICES");
     for (unsigned skip = gt_device_index(device); list && skip; skip--)
         list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL;
-    const char *number = list && *list ? text("%.*s", (int)strcspn(list, ","), list) : text("%u", gt_device_index(device));
-    return text("%s/%s-%s", either(fact(trace, "host"), ""), device & GT_DEVICE_ASCEND ? "NPU" : "GPU", number);
+    const char *number = list && *list ? text("%.*s", (int)strcspn(list, ","), list)
+                                       : text("%u", gt_device_index(device));
+    return text("%s/%s-%s", either(fact(trace, "host"), ""),
+                device & GT_DEVICE_ASCEND ? "NPU" : "GPU", number);
 }
 
 const char *place_of_site(struct process *process, uint64_t site) {
@@ -69,9 +73,11 @@ const char *exception_text(const struct process *process) {
 
 const char *signal_text(int number) {
     static const char *const names[] = {
-        [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGQUIT] = "SIGQUIT", [SIGILL] = "SIGILL",   [SIGTRAP] = "SIGTRAP",
-        [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",   [SIGKILL] = "SIGKILL", [SIGUSR1] = "SIGUSR1",
-        [SIGSEGV] = "SIGSEGV", [SIGUSR2] = "SIGUSR2", [SIGPIPE] = "SIGPIPE", [SIGALRM] = "SIGALRM", [SIGTERM] = "SIGTERM",
-        [SIGXCPU] = "SIGXCPU", [SIGXFSZ] = "SIGXFSZ", [SIGSYS] = "SIGSYS"};
-    return (size_t)number < GT_COUNT(names) && names[number] ? names[number] : text("signal %d", number);
+        [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGQUIT] = "SIGQUIT", [SIGILL] = "SIGILL",
+        [SIGTRAP] = "SIGTRAP", [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",
+        [SIGKILL] = "SIGKILL", [SIGUSR1] = "SIGUSR1", [SIGSEGV] = "SIGSEGV", [SIGUSR2] = "SIGUSR2",
+        [SIGPIPE] = "SIGPIPE", [SIGALRM] = "SIGALRM", [SIGTERM] = "SIGTERM", [SIGXCPU] = "SIGXCPU",
+        [SIGXFSZ] = "SIGXFSZ", [SIGSYS] = "SIGSYS"};
+    return (size_t)number < GT_COUNT(names) && names[number] ? names[number]
+                                                             : text("signal %d", number);
 }

@@ -11,7 +11,8 @@ static int by_first_event(const void *a, const void *b) {
 }
 
 static bool read_summary(struct events *events, struct gt_summary *summary) {
-    struct gt_cursor stream = gt_cursor_over(events->image->summary.data, events->image->summary.size);
+    struct gt_cursor stream =
+        gt_cursor_over(events->image->summary.data, events->image->summary.size);
     struct stored_frame newest = {0};
     for (struct stored_frame frame; gt_frame_next(&stream, &frame.header, &frame.packed);)
         if (frame.header.first_event >= newest.header.first_event)
@@ -44,7 +45,8 @@ void events_init(struct events *events, struct image *image, struct gt_summary *
 static bool open_next_frame(struct events *events) {
     while (events->next_frame < events->frames.count) {
         const struct stored_frame *frame = &events->frames.items[events->next_frame++];
-        if (frame->header.first_event >= events->number && frame->header.raw_size <= BATCH_RAW_LIMIT &&
+        if (frame->header.first_event >= events->number &&
+            frame->header.raw_size <= BATCH_RAW_LIMIT &&
             gt_frame_expand(events->expander, &frame->header, frame->packed, &events->raw) &&
             gt_batch_reader_init(&events->batch, &events->raw, frame->header.count)) {
             events->missing += frame->header.first_event - events->number;

@@ -61,14 +61,16 @@ static void read_stream(const struct source *source, uint32_t stream, uint64_t b
     EACH(extent, source->extents) {
         uint64_t position = extent->header.position;
         uint64_t from = GT_MAX(begin, position);
-        if (extent->header.stream == stream && from < begin + size && from - position < extent->present)
+        if (extent->header.stream == stream && from < begin + size &&
+            from - position < extent->present)
             read_at(source->fd, extent->offset + (from - position), room + (from - begin),
                     GT_MIN(begin + size - from, extent->present - (from - position)));
     }
 }
 
 static bool is_sound(const struct gt_commit *commit) {
-    return commit->checksum == gt_commit_checksum(commit) && commit->ring_begin <= commit->ring_end &&
+    return commit->checksum == gt_commit_checksum(commit) &&
+           commit->ring_begin <= commit->ring_end &&
            commit->ring_end - commit->ring_begin <= commit->ring_size;
 }
 
@@ -108,7 +110,8 @@ static bool read_tail(struct image *image, const struct source *source, const st
     if (count > tail.capacity || tail.capacity > TAIL_LIMIT || tail.capacity & (tail.capacity - 1))
         return false;
     uint64_t room = minus(extent->present, sizeof tail) / sizeof(struct gt_event);
-    *records = (struct gt_merge_source){NEW_ARRAY(struct gt_event, GT_MIN(count, room)), UINT64_MAX, 0, 0};
+    *records =
+        (struct gt_merge_source){NEW_ARRAY(struct gt_event, GT_MIN(count, room)), UINT64_MAX, 0, 0};
     while (records->end < count) {
         uint64_t slot = (drained + records->end) & (tail.capacity - 1);
         uint64_t part = GT_MIN(count - records->end, minus(GT_MIN(tail.capacity, room), slot));
@@ -184,7 +187,8 @@ static const char *image_read_from(struct image *image, int fd) {
     else if (!tails_intact)
         PUSH(image->problems, tr("some of its latest events are damaged"));
     if (image->is_running) { // every event that was read has its notes by now
-        read_at(fd, offsetof(struct gt_header, notes_size), &image->header.notes_size, sizeof(uint64_t));
+        read_at(fd, offsetof(struct gt_header, notes_size), &image->header.notes_size,
+                sizeof(uint64_t));
         find_extents(&source);
     }
     read_stream(&source, GT_STREAM_NOTES, 0, image->header.notes_size, &image->notes);

@@ -11,10 +11,11 @@
 enum { STATUS_SIZE_LIMIT = 1 << 16 };
 
 const char *status_encode(const struct run_status *status) {
-    json_t *object = json_pack("{ss sI sI sI si si sb}", "host", status->host, "pid", (json_int_t)status->pid,
-                               "time_ns", (json_int_t)status->time, "peak_host_bytes",
-                               (json_int_t)status->peak_host_bytes, "exit_code", status->exit_code,
-                               "signal", status->signal, "oom_killed", status->was_oom_killed);
+    json_t *object =
+        json_pack("{ss sI sI sI si si sb}", "host", status->host, "pid", (json_int_t)status->pid,
+                  "time_ns", (json_int_t)status->time, "peak_host_bytes",
+                  (json_int_t)status->peak_host_bytes, "exit_code", status->exit_code, "signal",
+                  status->signal, "oom_killed", status->was_oom_killed);
     char *encoded = json_dumps(object, 0);
     const char *copy = text("%s\n", either(encoded, "{}"));
     free(encoded);
@@ -33,7 +34,8 @@ static void status_decode(struct run *run, const char *json, size_t size) {
         PUSH(run->statuses,
              (struct run_status){text_clean(host, strlen(host)), number_in(object, "pid"),
                                  number_in(object, "time_ns"), number_in(object, "peak_host_bytes"),
-                                 (int)number_in(object, "exit_code"), (int)number_in(object, "signal"),
+                                 (int)number_in(object, "exit_code"),
+                                 (int)number_in(object, "signal"),
                                  json_is_true(json_object_get(object, "oom_killed"))});
     json_decref(object);
 }
@@ -76,7 +78,9 @@ const char *run_add(struct run *run, const char *path) {
     EACH(file, files) {
         const char *reason = add_file(run, *file, files.count == 1);
         if (reason)
-            PUSH(run->problems, error = text("%s: %s", text_clean(base_name(*file), strlen(base_name(*file))), reason));
+            PUSH(run->problems,
+                 error = text("%s: %s", text_clean(base_name(*file), strlen(base_name(*file))),
+                              reason));
     }
     texts statuses = list_folder(path, "*" RUN_STATUS_SUFFIX);
     EACH(file, statuses) {
@@ -87,7 +91,8 @@ const char *run_add(struct run *run, const char *path) {
     }
     if (run->traces.count + run->statuses.count > before && (run->traces.count || !error))
         return NULL;
-    return error ? error : tr("the folder holds no trace; a process writes one at its first GPU call");
+    return error ? error
+                 : tr("the folder holds no trace; a process writes one at its first GPU call");
 }
 
 static int by_modification(const void *a, const void *b) {
@@ -101,7 +106,8 @@ static int by_modification(const void *a, const void *b) {
 }
 
 static bool holds_run(const char *path) {
-    return list_folder(path, "*" GT_FILE_SUFFIX).count || list_folder(path, "*" RUN_STATUS_SUFFIX).count;
+    return list_folder(path, "*" GT_FILE_SUFFIX).count ||
+           list_folder(path, "*" RUN_STATUS_SUFFIX).count;
 }
 
 // In the shared temporary folder, only the user's own runs count.
@@ -109,7 +115,8 @@ static void add_runs_in(texts *runs, const char *folder, const char *pattern, bo
     texts entries = list_folder(folder, pattern);
     EACH(entry, entries) {
         struct stat status;
-        if (lstat(*entry, &status) == 0 && (!own_only || status.st_uid == geteuid()) && holds_run(*entry))
+        if (lstat(*entry, &status) == 0 && (!own_only || status.st_uid == geteuid()) &&
+            holds_run(*entry))
             texts_add(runs, *entry);
     }
 }
@@ -140,7 +147,8 @@ struct run *run_open(texts paths) {
         const char *named = getenv("GPUTRACE_DIR");
         texts runs = run_find_all(NULL);
         if (!runs.count)
-            fail("%s", tr("no run was found here or in the temporary folder. Record one with: gputrace run -- COMMAND"));
+            fail("%s", tr("no run was found here or in the temporary folder. Record one with: "
+                          "gputrace run -- COMMAND"));
         PUSH(paths, named && holds_run(named) ? named : runs.items[runs.count - 1]);
     }
     struct run *run = NEW(struct run);

@@ -49,7 +49,8 @@ static void add_fact(struct trace *trace, const char *key, const char *value) {
 }
 
 static void add_numbered(struct trace *trace, const struct gt_note *raw, struct note note) {
-    bool is_tree = raw->kind == GT_NOTE_NATIVE || raw->kind == GT_NOTE_PYTHON || raw->kind == GT_NOTE_SCOPE;
+    bool is_tree =
+        raw->kind == GT_NOTE_NATIVE || raw->kind == GT_NOTE_PYTHON || raw->kind == GT_NOTE_SCOPE;
     // A parent always comes first, so no chain of parents can be a loop.
     if (!raw->id || raw->id >= GT_NOTE_ID_LIMIT || (is_tree && note.numbers[0] >= raw->id) ||
         index_get(&trace->note_by_id, raw->id))
@@ -89,8 +90,10 @@ static void add_note(struct trace *trace, const struct gt_note *raw) {
 
 static int64_t rank_of(const struct trace *trace) {
     static const char *const variables[] = {
-        "env.RANK",     "env.RANK_ID",   "env.OMPI_COMM_WORLD_RANK", "env.PMI_RANK",     "env.PMIX_RANK",
-        "env.MV2_COMM_WORLD_RANK", "env.HOROVOD_RANK", "env.PADDLE_TRAINER_ID", "env.SLURM_PROCID", "env.LOCAL_RANK"};
+        "env.RANK",         "env.RANK_ID",           "env.OMPI_COMM_WORLD_RANK",
+        "env.PMI_RANK",     "env.PMIX_RANK",         "env.MV2_COMM_WORLD_RANK",
+        "env.HOROVOD_RANK", "env.PADDLE_TRAINER_ID", "env.SLURM_PROCID",
+        "env.LOCAL_RANK"};
     for (size_t i = 0; i < GT_COUNT(variables); i++) {
         const char *value = fact(trace, variables[i]);
         if (value && *value && !value[strspn(value, "0123456789")])
@@ -104,12 +107,15 @@ void trace_parse_notes(struct trace *trace) {
     struct gt_note_reader reader = {.stream = gt_cursor_over(image->notes.data, image->notes.size)};
     for (struct gt_note note; gt_note_next(&reader, &note);)
         add_note(trace, &note);
-    if (!image->is_unordered && (reader.skipped_bytes || image->notes.size < image->header.notes_size))
+    if (!image->is_unordered &&
+        (reader.skipped_bytes || image->notes.size < image->header.notes_size))
         PUSH(image->problems, tr("some stacks and names are missing"));
     if (image->header.flags & GT_FILE_STOPPED)
-        PUSH(image->problems, tr("recording stopped before the process did, for lack of disk space"));
+        PUSH(image->problems,
+             tr("recording stopped before the process did, for lack of disk space"));
     if (image->header.flags & GT_FILE_NAMES_FULL)
-        PUSH(image->problems, tr("it reached the limit on distinct stacks, and later ones are unnamed"));
+        PUSH(image->problems,
+             tr("it reached the limit on distinct stacks, and later ones are unnamed"));
     trace->pid = fact_number(trace, "pid") & INT32_MAX;
     trace->clock_offset = fact_number(trace, "clock.wall") - fact_number(trace, "clock.monotonic");
     trace->rank = rank_of(trace);

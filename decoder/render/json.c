@@ -14,7 +14,8 @@ void put_text(json_t *object, const char *key, const char *value) {
 }
 
 json_t *number_json(uint64_t value) {
-    return value > INT64_MAX ? json_string(text(LARGE_MARK "%" PRIu64, value)) : json_integer((json_int_t)value);
+    return value > INT64_MAX ? json_string(text(LARGE_MARK "%" PRIu64, value))
+                             : json_integer((json_int_t)value);
 }
 
 void put_number(json_t *object, const char *key, uint64_t value) {
@@ -64,7 +65,8 @@ static json_t *error_json(const struct trace *trace, const struct gt_event *even
 
 static json_t *holder_json(const struct holder *holder, enum grouping grouping) {
     json_t *object = json_pack("{ss}", "role", role_names[holder->role]);
-    put_text(object, "layer", grouping == BY_LAYER ? holder->name : fold_layer(holder->origin.layer));
+    put_text(object, "layer",
+             grouping == BY_LAYER ? holder->name : fold_layer(holder->origin.layer));
     put_number(object, "bytes", holder->bytes);
     if (grouping == BY_STACK && holder->origin.stack)
         json_object_set_new(object, "stack", stack_json(holder->origin.stack));
@@ -90,14 +92,17 @@ static void put_memory(json_t *object, const struct verdict *verdict) {
     if (!account->total)
         return;
     json_object_set_new(object, "device_memory",
-                        json_pack("{so so so so so}", "total_bytes", number_json(account->total), "free_bytes", number_json(account->free),
-                                  "own_bytes", number_json(account->own), "other_process_bytes", number_json(account->others),
-                                  "untraced_bytes", number_json(account->untraced)));
+                        json_pack("{so so so so so}", "total_bytes", number_json(account->total),
+                                  "free_bytes", number_json(account->free), "own_bytes",
+                                  number_json(account->own), "other_process_bytes",
+                                  number_json(account->others), "untraced_bytes",
+                                  number_json(account->untraced)));
 }
 
 json_t *verdict_json(const struct verdict *verdict) {
-    json_t *object = json_pack("{ss ss ss}", "kind", verdict_kind_name(verdict->kind), "summary", verdict->summary,
-                               "confidence", confidence_name(verdict->confidence));
+    json_t *object =
+        json_pack("{ss ss ss}", "kind", verdict_kind_name(verdict->kind), "summary",
+                  verdict->summary, "confidence", confidence_name(verdict->confidence));
     const struct trace *trace = verdict->process ? verdict->process->trace : NULL;
     if (trace) {
         put_number(object, "pid", trace->pid);
@@ -121,11 +126,14 @@ json_t *verdict_json(const struct verdict *verdict) {
 }
 
 static void put_details(json_t *object, const struct trace *trace, const struct gt_event *event) {
-    static const char *const kinds[GT_MEMORY_KIND_COUNT] = {NULL, "device", "managed", "array", "pool", "physical", "pinned",
-                                                            "registered", "host-physical", "tensor", "addresses"};
+    static const char *const kinds[GT_MEMORY_KIND_COUNT] = {
+        NULL,     "device",     "managed",       "array",  "pool",     "physical",
+        "pinned", "registered", "host-physical", "tensor", "addresses"};
     const struct note *message = note_of(trace, event->object, GT_NOTE_TEXT);
     if (message->kind)
-        put_text(object, "text", *message->texts[1] ? text("%s: %s", message->texts[0], message->texts[1]) : message->texts[0]);
+        put_text(object, "text",
+                 *message->texts[1] ? text("%s: %s", message->texts[0], message->texts[1])
+                                    : message->texts[0]);
     put_text(object, "memory", event->kind < GT_MEMORY_KIND_COUNT ? kinds[event->kind] : NULL);
     if (event->op == GT_OP_ALLOC && gt_event_obtained(event) != event->bytes)
         put_number(object, "obtained_bytes", gt_event_obtained(event));
@@ -147,8 +155,10 @@ static void put_details(json_t *object, const struct trace *trace, const struct 
 }
 
 json_t *event_json(const struct trace *trace, const struct gt_event *event) {
-    json_t *object = json_pack("{so si so ss si}", "pid", number_json(trace->pid), "tid", (int)event->tid, "time_ns",
-                               number_json(wall_time(trace, event->time)), "call", event_name(trace, event), "code", event->code);
+    json_t *object =
+        json_pack("{so si so ss si}", "pid", number_json(trace->pid), "tid", (int)event->tid,
+                  "time_ns", number_json(wall_time(trace, event->time)), "call",
+                  event_name(trace, event), "code", event->code);
     put_text(object, "error", error_of_event(trace, event).name);
     if (event->op == GT_OP_MEMORY_INFO && !event->code) {
         put_number(object, "free_bytes", event->bytes);
@@ -156,7 +166,8 @@ json_t *event_json(const struct trace *trace, const struct gt_event *event) {
     } else if (gt_event_requests_memory(event) || (event->bytes && event->op != GT_OP_SIGNAL)) {
         put_number(object, "bytes", event->bytes);
     }
-    if (event->address || event->op == GT_OP_FREE || (event->op == GT_OP_SIGNAL && (int32_t)event->bytes > 0))
+    if (event->address || event->op == GT_OP_FREE ||
+        (event->op == GT_OP_SIGNAL && (int32_t)event->bytes > 0))
         put_number(object, "address", event->address);
     if (gt_device_index(event->device) != GT_DEVICE_UNKNOWN)
         put_number(object, "device", gt_device_index(event->device));
@@ -171,15 +182,17 @@ json_t *event_json(const struct trace *trace, const struct gt_event *event) {
     return object;
 }
 
-static json_t *device_json(const struct diagnosis *diagnosis, struct process *process, const struct gt_device_book *book,
-                           const struct view_options *options) {
+static json_t *device_json(const struct diagnosis *diagnosis, struct process *process,
+                           const struct gt_device_book *book, const struct view_options *options) {
     unsigned device = (unsigned)book->device;
     struct device description = device_of(process->trace, device);
-    json_t *object = json_pack("{ss si}", "api", device & GT_DEVICE_ASCEND ? "acl" : "cuda", "index", (int)gt_device_index(device));
+    json_t *object = json_pack("{ss si}", "api", device & GT_DEVICE_ASCEND ? "acl" : "cuda",
+                               "index", (int)gt_device_index(device));
     put_text(object, "name", either(description.name, NULL));
     put_text(object, "physical", physical_device(process->trace, device));
     if (book->now.total_bytes || description.total_bytes)
-        put_number(object, "total_bytes", book->now.total_bytes ? book->now.total_bytes : description.total_bytes);
+        put_number(object, "total_bytes",
+                   book->now.total_bytes ? book->now.total_bytes : description.total_bytes);
     put_number(object, "peak_bytes", book->watched[GT_WATCH_PEAK].device_bytes);
     put_number(object, "live_bytes", book->now.device_bytes);
     if (book->epochs[GT_WATCH_TENSOR_PEAK])
@@ -189,14 +202,19 @@ static json_t *device_json(const struct diagnosis *diagnosis, struct process *pr
     struct gt_snapshot snapshot = snapshot_to_show(diagnosis, process, device, options);
     uint64_t segments = 0;
     for (size_t i = 0; i < snapshot.count; i++)
-        segments += account_is_segment(process, &accounts_of(process)->items[snapshot.holdings[i].account]) ? snapshot.holdings[i].bytes : 0;
+        segments +=
+            account_is_segment(process, &accounts_of(process)->items[snapshot.holdings[i].account])
+                ? snapshot.holdings[i].bytes
+                : 0;
     if (segments)
         put_number(object, "reserved_bytes", segments);
-    put_holders(object, holders_of(process, &snapshot, options->grouping, options->unfold), options->grouping);
+    put_holders(object, holders_of(process, &snapshot, options->grouping, options->unfold),
+                options->grouping);
     return object;
 }
 
-static json_t *process_json(const struct diagnosis *diagnosis, struct process *process, const struct view_options *options) {
+static json_t *process_json(const struct diagnosis *diagnosis, struct process *process,
+                            const struct view_options *options) {
     const struct trace *trace = process->trace;
     json_t *object = json_pack("{so}", "pid", number_json(trace->pid));
     if (trace->rank >= 0)
@@ -221,14 +239,19 @@ json_t *report_json(const struct diagnosis *diagnosis, const struct view_options
     json_t *also = put_array(verdict, "also");
     EACH(other, diagnosis->also)
         json_array_append_new(also, verdict_json(*other));
-    json_t *report = json_pack("{si so sb sb so so}", "schema", JSON_SCHEMA, "verdict", verdict, "simulated", diagnosis->is_simulated,
-                               "partial", diagnosis->damage.count > 0, "damage", texts_json(diagnosis->damage), "notes", texts_json(diagnosis->notes));
+    json_t *report =
+        json_pack("{si so sb sb so so}", "schema", JSON_SCHEMA, "verdict", verdict, "simulated",
+                  diagnosis->is_simulated, "partial", diagnosis->damage.count > 0, "damage",
+                  texts_json(diagnosis->damage), "notes", texts_json(diagnosis->notes));
     json_t *incidents = put_array(report, "incidents");
     EACH(incident, diagnosis->incidents) {
         json_t *object = verdict_json(*incident);
         json_object_set_new(object, "survived", json_boolean((*incident)->process_lived_on));
         if ((*incident)->holders)
-            put_holders(object, holders_of((*incident)->process, (*incident)->holders, BY_LAYER, options->unfold), BY_LAYER);
+            put_holders(
+                object,
+                holders_of((*incident)->process, (*incident)->holders, BY_LAYER, options->unfold),
+                BY_LAYER);
         json_array_append_new(incidents, object);
     }
     json_object_set(verdict, "incidents", incidents);

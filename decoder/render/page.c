@@ -10,7 +10,9 @@ static size_t margin_of(const struct page *page) {
 
 static void put_line(struct page *page, size_t indent, const char *string, size_t length) {
     if (page->label) {
-        fputs(*page->label ? styled(page->options, "1", text_pad(page->label, LABEL_WIDTH)) : text_pad("", LABEL_WIDTH), page->out);
+        fputs(*page->label ? styled(page->options, "1", text_pad(page->label, LABEL_WIDTH))
+                           : text_pad("", LABEL_WIDTH),
+              page->out);
         page->label = "";
     }
     fprintf(page->out, "%*s%.*s\n", (int)indent, "", (int)length, string);
@@ -18,7 +20,8 @@ static void put_line(struct page *page, size_t indent, const char *string, size_
 
 void page_paragraph(struct page *page, const char *string, size_t hanging) {
     for (size_t indent = 0; *string; indent = hanging) {
-        size_t length = text_line_length(string, minus(page->options->width, margin_of(page) + indent));
+        size_t length =
+            text_line_length(string, minus(page->options->width, margin_of(page) + indent));
         put_line(page, indent, string, length);
         string += length;
         string += strspn(string, " ");
@@ -26,16 +29,20 @@ void page_paragraph(struct page *page, const char *string, size_t hanging) {
 }
 
 void page_row(struct page *page, const char *string) {
-    string = page->options->full_stack ? string : text_fit(string, minus(page->options->width, margin_of(page)));
+    string = page->options->full_stack
+                 ? string
+                 : text_fit(string, minus(page->options->width, margin_of(page)));
     put_line(page, 0, string, strlen(string));
 }
 
 void page_list(struct page *page, const char *label, texts items, size_t limit, bool numbered) {
     page->label = label;
-    limit = page->options->full_stack || items.count == limit + 1 ? items.count : GT_MIN(limit, items.count);
+    limit = page->options->full_stack || items.count == limit + 1 ? items.count
+                                                                  : GT_MIN(limit, items.count);
     numbered &= items.count > 1;
     for (size_t i = 0; i < limit; i++)
-        page_paragraph(page, numbered ? text("%zu. %s", i + 1, items.items[i]) : items.items[i], numbered ? 3 : 2);
+        page_paragraph(page, numbered ? text("%zu. %s", i + 1, items.items[i]) : items.items[i],
+                       numbered ? 3 : 2);
     if (limit < items.count)
         page_row(page, say("and %zu more (--full)", items.count - limit));
 }

@@ -5,7 +5,14 @@
 
 #include <inttypes.h>
 
-enum { ROLE_ROWS = 6, RANK_ROWS = 4, STACK_ROWS = 5, LIST_ROWS = 4, NAMED_PER_ROLE = 3, ROLE_WIDTH = 14 };
+enum {
+    ROLE_ROWS = 6,
+    RANK_ROWS = 4,
+    STACK_ROWS = 5,
+    LIST_ROWS = 4,
+    NAMED_PER_ROLE = 3,
+    ROLE_WIDTH = 14
+};
 
 const char *process_title(const struct process *process, unsigned device) {
     const struct trace *trace = process->trace;
@@ -21,16 +28,20 @@ const char *process_title(const struct process *process, unsigned device) {
 
 const char *verdict_title(const struct verdict *verdict) {
     const char *heading = verdict_heading(verdict->kind);
-    return verdict->process ? text("%s: %s", heading, process_title(verdict->process, verdict->device)) : heading;
+    return verdict->process
+               ? text("%s: %s", heading, process_title(verdict->process, verdict->device))
+               : heading;
 }
 
 static const char *mebibytes(uint64_t bytes) {
     return bytes && bytes < 1 << 19 ? "<1" : text_count((bytes + (1 << 19)) >> 20);
 }
 
-static void holder_row(struct page *page, uint64_t bytes, uint64_t whole, const char *role, const char *detail) {
+static void holder_row(struct page *page, uint64_t bytes, uint64_t whole, const char *role,
+                       const char *detail) {
     double share = whole ? 100.0 * (double)bytes / (double)whole : 0;
-    page_row(page, text("%8s %4s  %s %s", mebibytes(bytes), share < 0.5 ? "<1%" : text("%.0f%%", GT_MIN(share, 999)),
+    page_row(page, text("%8s %4s  %s %s", mebibytes(bytes),
+                        share < 0.5 ? "<1%" : text("%.0f%%", GT_MIN(share, 999)),
                         text_pad(role, ROLE_WIDTH), detail));
 }
 
@@ -43,7 +54,8 @@ static const char *layers_in_role(const struct page *page, holders layers, enum 
     EACH(layer, layers) {
         if (layer->role != role)
             continue;
-        const char *entry = count > 1 ? text("%s %s", layer->name, mebibytes(layer->bytes)) : layer->name;
+        const char *entry =
+            count > 1 ? text("%s %s", layer->name, mebibytes(layer->bytes)) : layer->name;
         if (names.count && (names.count == NAMED_PER_ROLE || text_width(entry) + 2 > room))
             return text("%s, …", text_join(names, ", ", SIZE_MAX));
         room = minus(room, text_width(entry) + 2);
@@ -57,7 +69,8 @@ static void print_groups(struct page *page, holders parts, uint64_t whole) {
     holders layers = holders_group(parts, options->grouping, options->unfold);
     holders roles = holders_group(parts, BY_ROLE, false);
     // Where no rule names a role, the layers themselves are the answer.
-    bool by_role = options->grouping == BY_ROLE || (!options->is_detailed && roles.count && roles.items[0].role != ROLE_OTHER);
+    bool by_role = options->grouping == BY_ROLE ||
+                   (!options->is_detailed && roles.count && roles.items[0].role != ROLE_OTHER);
     holders rows = by_role ? roles : layers;
     if (options->grouping == BY_ROLE)
         layers = holders_group(parts, BY_LAYER, options->unfold);
@@ -68,7 +81,8 @@ static void print_groups(struct page *page, holders parts, uint64_t whole) {
         if (i >= limit && rows.count > limit + 1)
             rest += row->bytes;
         else
-            holder_row(page, row->bytes, whole, role_names[row->role], by_role ? layers_in_role(page, layers, row->role) : row->name);
+            holder_row(page, row->bytes, whole, role_names[row->role],
+                       by_role ? layers_in_role(page, layers, row->role) : row->name);
     }
     if (rest)
         holder_row(page, rest, whole, "", say("%zu more (--top)", rows.count - limit));
@@ -77,33 +91,48 @@ static void print_groups(struct page *page, holders parts, uint64_t whole) {
 void print_holders(struct page *page, struct process *process, const struct gt_snapshot *snapshot,
                    const struct device_account *account) {
     const struct gt_level *level = &snapshot->level;
-    uint64_t whole = level->total_bytes ? level->total_bytes : device_of(process->trace, (unsigned)snapshot->device).total_bytes;
+    uint64_t whole = level->total_bytes
+                         ? level->total_bytes
+                         : device_of(process->trace, (unsigned)snapshot->device).total_bytes;
     const char *heading = whole ? say("%8s of %s", "MiB", mebibytes(whole)) : text("%8s", "MiB");
     if (level->tensor_bytes)
-        heading = say("%s; tensors take %s of the %s obtained", heading, mebibytes(level->tensor_bytes), mebibytes(level->device_bytes));
+        heading = say("%s; tensors take %s of the %s obtained", heading,
+                      mebibytes(level->tensor_bytes), mebibytes(level->device_bytes));
     whole = whole ? whole : level->device_bytes;
     page_row(page, heading);
     print_groups(page, holdings_of(process, snapshot), whole);
     if (account && account->others)
-        holder_row(page, account->others, whole, tr("others"), either(text_join(account->other_users, "; ", 2), tr("other processes")));
+        holder_row(page, account->others, whole, tr("others"),
+                   either(text_join(account->other_users, "; ", 2), tr("other processes")));
     if (account && account->untraced)
         holder_row(page, account->untraced, whole, tr("not traced"),
-                   account->others_are_measured ? tr("context and driver") : tr("context, driver, or a process that was not seen"));
+                   account->others_are_measured
+                       ? tr("context and driver")
+                       : tr("context, driver, or a process that was not seen"));
 }
 
 static void print_failure(struct page *page, const struct verdict *verdict) {
     const struct failure *failure = verdict->failure;
     const struct trace *trace = verdict->process->trace;
-    const char *repeats = failure->count > 1 ? say(", tried %s times", text_count(failure->count - failure->reached_application)) : "";
+    const char *repeats =
+        failure->count > 1
+            ? say(", tried %s times", text_count(failure->count - failure->reached_application))
+            : "";
     page->label = verdict->request.name ? tr("Asked") : tr("Error");
     if (verdict->request.name) {
         const char *size = text_bytes(verdict->request.bytes);
-        page_paragraph(page, verdict->holders && verdict->account.total
-                                 ? say("%s with %s free: %s", size, text_bytes(verdict->account.free), verdict->request.name)
-                                 : text("%s: %s", size, verdict->request.name), 2);
+        page_paragraph(page,
+                       verdict->holders && verdict->account.total
+                           ? say("%s with %s free: %s", size, text_bytes(verdict->account.free),
+                                 verdict->request.name)
+                           : text("%s: %s", size, verdict->request.name),
+                       2);
     }
-    page_paragraph(page, text("%s  %s%s", text_clock(wall_time(trace, failure->first.time), false), failed_call_text(trace, &failure->first),
-                              failure->count > 1U + failure->reached_application ? repeats : ""), 2);
+    page_paragraph(page,
+                   text("%s  %s%s", text_clock(wall_time(trace, failure->first.time), false),
+                        failed_call_text(trace, &failure->first),
+                        failure->count > 1U + failure->reached_application ? repeats : ""),
+                   2);
 }
 
 // Plumbing is left out, and the user's own Python line is kept even when it lies far out.
@@ -113,13 +142,16 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
     size_t shown = 0;
     const struct frame *script = NULL;
     EACH(frame, origin->stack->frames)
-        if (!script && (*frame)->is_python && !package_of((*frame)->file) && !frame_is_plumbing(*frame))
+        if (!script && (*frame)->is_python && !package_of((*frame)->file) &&
+            !frame_is_plumbing(*frame))
             script = *frame;
     page->label = tr("Stack");
     EACH(frame, origin->stack->frames) {
         bool is_own = *frame == script;
         script = is_own ? NULL : script;
-        if (!in_full && !is_own && ((origin->frame && frame_is_plumbing(*frame)) || shown + (script != NULL) >= STACK_ROWS))
+        if (!in_full && !is_own &&
+            ((origin->frame && frame_is_plumbing(*frame)) ||
+             shown + (script != NULL) >= STACK_ROWS))
             continue;
         page_row(page, frame_text(*frame, in_full));
         shown++;
@@ -129,17 +161,22 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
 static void print_memory(struct page *page, const struct diagnosis *diagnosis) {
     const struct verdict *verdict = diagnosis->verdict;
     const struct view_options *options = page->options;
-    static const char *const labels[] = {[AT_DEFAULT] = LATER("Peak"), [AT_PEAK] = LATER("Peak"), [AT_TENSOR_PEAK] = LATER("Peak"),
-                                         [AT_FAILURE] = LATER("Peak"), [AT_END] = LATER("End"), [AT_TIME] = LATER("Holds")};
+    static const char *const labels[] = {
+        [AT_DEFAULT] = LATER("Peak"), [AT_PEAK] = LATER("Peak"), [AT_TENSOR_PEAK] = LATER("Peak"),
+        [AT_FAILURE] = LATER("Peak"), [AT_END] = LATER("End"),   [AT_TIME] = LATER("Holds")};
     EACH_BOOK(book, verdict->process) {
         bool is_the_device = book->device == verdict->device;
-        bool is_wanted = options->device >= 0 ? shows_device(options, book->device) : is_the_device || options->is_detailed;
-        bool at_failure = is_the_device && verdict->holders && (options->moment == AT_DEFAULT || options->moment == AT_FAILURE);
-        bool tells_something = options->is_detailed || verdict->holders || verdict->kind == VERDICT_OK ||
-                               verdict->kind == VERDICT_LEAK || verdict->kind == VERDICT_MEMORY_BUDGET;
+        bool is_wanted = options->device >= 0 ? shows_device(options, book->device)
+                                              : is_the_device || options->is_detailed;
+        bool at_failure = is_the_device && verdict->holders &&
+                          (options->moment == AT_DEFAULT || options->moment == AT_FAILURE);
+        bool tells_something = options->is_detailed || verdict->holders ||
+                               verdict->kind == VERDICT_OK || verdict->kind == VERDICT_LEAK ||
+                               verdict->kind == VERDICT_MEMORY_BUDGET;
         if (!is_wanted || !tells_something)
             continue;
-        struct gt_snapshot snapshot = snapshot_to_show(diagnosis, verdict->process, (unsigned)book->device, options);
+        struct gt_snapshot snapshot =
+            snapshot_to_show(diagnosis, verdict->process, (unsigned)book->device, options);
         page->label = at_failure ? tr("Holds") : tr(labels[options->moment]);
         if (!is_the_device)
             page_row(page, process_title(verdict->process, (unsigned)book->device));
@@ -147,10 +184,16 @@ static void print_memory(struct page *page, const struct diagnosis *diagnosis) {
     }
     page->label = tr("Short");
     if (verdict->projected_shortfall)
-        page_paragraph(page, say("at least %s; about %s if the other blocks grow alike", text_bytes(verdict->shortfall),
-                                 text_bytes(verdict->projected_shortfall)), 2);
+        page_paragraph(page,
+                       say("at least %s; about %s if the other blocks grow alike",
+                           text_bytes(verdict->shortfall),
+                           text_bytes(verdict->projected_shortfall)),
+                       2);
     else if (verdict->shortfall && verdict->kind == VERDICT_OUT_OF_MEMORY)
-        page_paragraph(page, say("at least %s; the failed request may be only the last straw", text_bytes(verdict->shortfall)), 2);
+        page_paragraph(page,
+                       say("at least %s; the failed request may be only the last straw",
+                           text_bytes(verdict->shortfall)),
+                       2);
 }
 
 struct rank_row {
@@ -162,10 +205,12 @@ struct rank_row {
 static int most_interesting_first(const void *left, const void *right) {
     const struct rank_row *a = left;
     const struct rank_row *b = right;
-    uint64_t peaks[] = {a->book ? a->book->watched[GT_WATCH_PEAK].device_bytes : 0, b->book ? b->book->watched[GT_WATCH_PEAK].device_bytes : 0};
+    uint64_t peaks[] = {a->book ? a->book->watched[GT_WATCH_PEAK].device_bytes : 0,
+                        b->book ? b->book->watched[GT_WATCH_PEAK].device_bytes : 0};
     if (a->interest != b->interest)
         return b->interest - a->interest;
-    return peaks[0] != peaks[1] ? COMPARE(peaks[1], peaks[0]) : COMPARE(a->process->trace->rank, b->process->trace->rank);
+    return peaks[0] != peaks[1] ? COMPARE(peaks[1], peaks[0])
+                                : COMPARE(a->process->trace->rank, b->process->trace->rank);
 }
 
 static void print_ranks(struct page *page, const struct diagnosis *diagnosis) {
@@ -178,16 +223,24 @@ static void print_ranks(struct page *page, const struct diagnosis *diagnosis) {
             PUSH(rows, (struct rank_row){*process, book, interest});
     }
     SORT(rows, most_interesting_first);
-    size_t limit = page->options->full_stack || rows.count <= RANK_ROWS + 1 ? rows.count : RANK_ROWS;
+    size_t limit =
+        page->options->full_stack || rows.count <= RANK_ROWS + 1 ? rows.count : RANK_ROWS;
     page->label = tr("Ranks");
     for (size_t i = 0; rows.count > 1 && i < limit; i++) {
         const struct rank_row *row = &rows.items[i];
         const struct gt_level *peak = row->book ? &row->book->watched[GT_WATCH_PEAK] : NULL;
-        const char *memory = peak ? say("%s  peak %8s MiB", device_label((unsigned)row->book->device), mebibytes(peak->device_bytes)) : tr("no device memory");
+        const char *memory =
+            peak ? say("%s  peak %8s MiB", device_label((unsigned)row->book->device),
+                       mebibytes(peak->device_bytes))
+                 : tr("no device memory");
         if (peak && row->book->now.total_bytes)
-            memory = say("%s, %s free", memory, text_bytes(minus(row->book->now.free_bytes + row->book->now.device_bytes_at_sample, peak->device_bytes)));
+            memory = say(
+                "%s, %s free", memory,
+                text_bytes(minus(row->book->now.free_bytes + row->book->now.device_bytes_at_sample,
+                                 peak->device_bytes)));
         bool failed_first = row->interest >= 2 && diagnosis->verdict->failure;
-        page_row(page, text("%-11s %s; %s%s", process_label(row->process), memory, ending_text(row->process), failed_first ? tr("; failed first") : ""));
+        page_row(page, text("%-11s %s; %s%s", process_label(row->process), memory,
+                            ending_text(row->process), failed_first ? tr("; failed first") : ""));
     }
     if (limit < rows.count)
         page_row(page, say("and %zu more (--full)", rows.count - limit));
@@ -197,20 +250,25 @@ static void print_asides(struct page *page, const struct diagnosis *diagnosis) {
     texts also = {0};
     EACH(other, diagnosis->also)
         texts_add(&also, (*other)->summary);
-    if (diagnosis->incidents.count > 1 || (diagnosis->incidents.count && diagnosis->incidents.items[0] != diagnosis->verdict)) {
+    if (diagnosis->incidents.count > 1 ||
+        (diagnosis->incidents.count && diagnosis->incidents.items[0] != diagnosis->verdict)) {
         texts times = {0};
         EACH(incident, diagnosis->incidents)
-            PUSH(times, text("%zu: %s", times.count + 1, text_clock(wall_time((*incident)->process->trace, (*incident)->time), false)));
+            PUSH(times, text("%zu: %s", times.count + 1,
+                             text_clock(wall_time((*incident)->process->trace, (*incident)->time),
+                                        false)));
         PUSH(also, say("Out-of-memory incidents, for --incident N: %s", text_join(times, ", ", 4)));
     }
     page_list(page, tr("Also"), also, 2, false);
     page_list(page, tr("Note"), diagnosis->notes, 2, false);
 }
 
-void print_report(FILE *out, const struct diagnosis *diagnosis, const struct view_options *options) {
+void print_report(FILE *out, const struct diagnosis *diagnosis,
+                  const struct view_options *options) {
     const struct verdict *verdict = diagnosis->verdict;
     struct page page = {out, options, NULL};
-    fprintf(out, "%s   %s\n", styled(options, verdict->kind == VERDICT_OK ? "1;32" : "1;31", verdict_title(verdict)),
+    fprintf(out, "%s   %s\n",
+            styled(options, verdict->kind == VERDICT_OK ? "1;32" : "1;31", verdict_title(verdict)),
             say("confidence: %s", tr(confidence_name(verdict->confidence))));
     page_paragraph(&page, verdict->summary, 0);
     if (diagnosis->is_simulated)

@@ -15,7 +15,8 @@ struct series {
     holders legend; // each group with the most that it ever held, largest first
 };
 
-struct series series_of(struct process *process, unsigned device, enum grouping grouping, bool unfold);
+struct series series_of(struct process *process, unsigned device, enum grouping grouping,
+                        bool unfold);
 
 static inline uint64_t group_key(const struct holder *group) {
     return gt_hash_pair(text_key(group->name), group->role);

@@ -9,7 +9,8 @@ enum { HEIGHT = 14, AXIS_WIDTH = 11, NAMED_GROUPS = 7, CHARTS = 4 };
 
 // Each group has a sign as well as a colour, so that the chart survives a pipe.
 static const char *const signs[NAMED_GROUPS + 1] = {"#", "=", "o", "%", "+", "@", "~", "."};
-static const char *const colours[NAMED_GROUPS + 1] = {"34", "33", "36", "35", "32", "94", "93", "90"};
+static const char *const colours[NAMED_GROUPS + 1] = {"34", "33", "36", "35",
+                                                      "32", "94", "93", "90"};
 
 struct chart {
     struct series series;
@@ -22,10 +23,12 @@ static size_t column_of(const struct chart *chart, uint64_t time) {
     return GT_MIN((size_t)(GT_MIN(share, 1.0) * (double)chart->columns), chart->columns - 1);
 }
 
-static void stack_up(const struct chart *chart, const struct sample *sample, double scale, double *bytes) {
+static void stack_up(const struct chart *chart, const struct sample *sample, double scale,
+                     double *bytes) {
     EACH(group, sample->groups) {
         size_t at = 0;
-        while (at < GT_MIN(chart->series.legend.count, (size_t)NAMED_GROUPS) && group_key(&chart->series.legend.items[at]) != group_key(group))
+        while (at < GT_MIN(chart->series.legend.count, (size_t)NAMED_GROUPS) &&
+               group_key(&chart->series.legend.items[at]) != group_key(group))
             at++;
         bytes[at] += (double)group->bytes * scale;
     }
@@ -45,7 +48,8 @@ static void fill_column(const struct chart *chart, size_t column, double *bytes)
     if (highest)
         stack_up(chart, highest, 1, bytes);
     else if (before && before->level.device_bytes)
-        stack_up(chart, before, (double)before->end_bytes / (double)before->level.device_bytes, bytes);
+        stack_up(chart, before, (double)before->end_bytes / (double)before->level.device_bytes,
+                 bytes);
 }
 
 static void print_bars(FILE *out, const struct chart *chart, const struct view_options *options) {
@@ -54,7 +58,9 @@ static void print_bars(FILE *out, const struct chart *chart, const struct view_o
         fill_column(chart, column, bytes[column]);
     for (int row = HEIGHT; row > 0; row--) {
         bool is_labelled = row == HEIGHT || row == HEIGHT / 2;
-        fprintf(out, "%9s |", is_labelled ? text_bytes(chart->top / HEIGHT * (uint64_t)row + chart->top % HEIGHT) : "");
+        fprintf(out, "%9s |",
+                is_labelled ? text_bytes(chart->top / HEIGHT * (uint64_t)row + chart->top % HEIGHT)
+                            : "");
         for (size_t column = 0; column < chart->columns; column++) {
             double height = (double)chart->top * (row - 0.5) / HEIGHT;
             size_t group = 0;
@@ -66,53 +72,66 @@ static void print_bars(FILE *out, const struct chart *chart, const struct view_o
     }
 }
 
-static void print_axis(FILE *out, const struct chart *chart, const struct diagnosis *diagnosis, struct process *process, unsigned device) {
+static void print_axis(FILE *out, const struct chart *chart, const struct diagnosis *diagnosis,
+                       struct process *process, unsigned device) {
     char *axis = memset(arena_alloc(chart->columns + 1), '-', chart->columns);
     EACH(failure, process->failures)
         if ((*failure)->last.device == device)
             axis[column_of(chart, (*failure)->first.time)] = '!';
     const struct verdict *verdict = diagnosis->verdict;
-    bool is_marked = verdict->process == process && (verdict->failure || verdict->kind == VERDICT_CRASH);
+    bool is_marked =
+        verdict->process == process && (verdict->failure || verdict->kind == VERDICT_CRASH);
     if (is_marked)
         axis[column_of(chart, verdict->time)] = 'X';
-    fprintf(out, "%9s +%s\n%*s%s%*s\n", "0", axis, AXIS_WIDTH, "", text_clock(wall_time(process->trace, chart->begin), false),
-            (int)chart->columns - 12, text("+%s", text_duration(chart->end - chart->begin)));
+    fprintf(out, "%9s +%s\n%*s%s%*s\n", "0", axis, AXIS_WIDTH, "",
+            text_clock(wall_time(process->trace, chart->begin), false), (int)chart->columns - 12,
+            text("+%s", text_duration(chart->end - chart->begin)));
     if (is_marked)
         fprintf(out, "  X %s%s\n", verdict_heading(verdict->kind),
-                verdict->request.name ? text(": %s, %s", text_bytes(verdict->request.bytes), verdict->request.name) : "");
+                verdict->request.name
+                    ? text(": %s, %s", text_bytes(verdict->request.bytes), verdict->request.name)
+                    : "");
     if (strchr(axis, '!'))
         fprintf(out, "  ! %s\n", tr("other failed calls"));
 }
 
-static void print_chart(FILE *out, const struct diagnosis *diagnosis, struct process *process, const struct gt_device_book *book,
-                        const struct view_options *options) {
+static void print_chart(FILE *out, const struct diagnosis *diagnosis, struct process *process,
+                        const struct gt_device_book *book, const struct view_options *options) {
     unsigned device = (unsigned)book->device;
-    struct chart chart = {series_of(process, device, options->grouping, options->unfold), book->first_time,
-                          GT_MAX(process->last_time, book->first_time), 1, GT_MAX(minus(options->width, AXIS_WIDTH), 20U)};
+    struct chart chart = {series_of(process, device, options->grouping, options->unfold),
+                          book->first_time, GT_MAX(process->last_time, book->first_time), 1,
+                          GT_MAX(minus(options->width, AXIS_WIDTH), 20U)};
     const struct gt_level *peak = &book->watched[GT_WATCH_PEAK];
     chart.top = GT_MAX(GT_MAX(peak->device_bytes + peak->pool_idle_bytes, peak->tensor_bytes), 1U);
     if (chart.top >= book->now.total_bytes / 2)
         chart.top = GT_MAX(chart.top, book->now.total_bytes);
-    fprintf(out, "%s   %s\n", styled(options, "1", process_title(process, device)), say("peak %s", text_bytes(peak->device_bytes)));
+    fprintf(out, "%s   %s\n", styled(options, "1", process_title(process, device)),
+            say("peak %s", text_bytes(peak->device_bytes)));
     print_bars(out, &chart, options);
     print_axis(out, &chart, diagnosis, process, device);
     for (size_t i = 0; i < GT_MIN(chart.series.legend.count, NAMED_GROUPS + 1U); i++) {
         const struct holder *group = &chart.series.legend.items[i];
-        const char *entry = i == NAMED_GROUPS ? say("%zu more", chart.series.legend.count - i)
-                                              : text("%9s  %-13s %s", text_bytes(group->bytes), role_names[group->role],
-                                                     options->grouping == BY_ROLE ? "" : group->name);
-        fprintf(out, "  %s %s\n", styled(options, colours[i], signs[i]), text_fit(entry, minus(options->width, 4)));
+        const char *entry =
+            i == NAMED_GROUPS
+                ? say("%zu more", chart.series.legend.count - i)
+                : text("%9s  %-13s %s", text_bytes(group->bytes), role_names[group->role],
+                       options->grouping == BY_ROLE ? "" : group->name);
+        fprintf(out, "  %s %s\n", styled(options, colours[i], signs[i]),
+                text_fit(entry, minus(options->width, 4)));
     }
 }
 
-void print_timeline(FILE *out, const struct diagnosis *diagnosis, const struct view_options *options) {
+void print_timeline(FILE *out, const struct diagnosis *diagnosis,
+                    const struct view_options *options) {
     const struct verdict *verdict = diagnosis->verdict;
     size_t charts = 0;
-    fprintf(out, "%s%s\n\n", verdict_title(verdict), diagnosis->is_simulated ? tr(" (simulated)") : "");
+    fprintf(out, "%s%s\n\n", verdict_title(verdict),
+            diagnosis->is_simulated ? tr(" (simulated)") : "");
     for (int pass = 0; pass < 2; pass++) { // the process with the verdict comes first
         EACH(process, diagnosis->processes) {
             EACH_BOOK(book, *process) {
-                if ((*process == verdict->process) == !pass && book->allocations && shows_device(options, book->device) &&
+                if ((*process == verdict->process) == !pass && book->allocations &&
+                    shows_device(options, book->device) &&
                     (charts++ < CHARTS || options->full_stack)) {
                     print_chart(out, diagnosis, *process, book, options);
                     fputc('\n', out);
@@ -126,27 +145,37 @@ void print_timeline(FILE *out, const struct diagnosis *diagnosis, const struct v
         return;
     fprintf(out, "%s\n", tr("No device memory was ever allocated."));
     if (verdict->failure)
-        fprintf(out, "  X %s\n", failed_call_text(verdict->process->trace, &verdict->failure->first));
+        fprintf(out, "  X %s\n",
+                failed_call_text(verdict->process->trace, &verdict->failure->first));
     EACH(consequence, verdict->consequences)
         fprintf(out, "    %s\n", *consequence);
 }
 
-void print_timeline_json(FILE *out, const struct diagnosis *diagnosis, const struct view_options *options) {
-    json_t *document = json_pack("{si so}", "schema", JSON_SCHEMA, "verdict", verdict_json(diagnosis->verdict));
+void print_timeline_json(FILE *out, const struct diagnosis *diagnosis,
+                         const struct view_options *options) {
+    json_t *document =
+        json_pack("{si so}", "schema", JSON_SCHEMA, "verdict", verdict_json(diagnosis->verdict));
     json_t *timelines = put_array(document, "timelines");
     EACH(process, diagnosis->processes) {
         EACH_BOOK(book, *process) {
             if (!shows_device(options, book->device))
                 continue;
-            json_t *timeline = json_pack("{so si}", "pid", number_json((*process)->trace->pid), "device", (int)gt_device_index((unsigned)book->device));
+            json_t *timeline = json_pack("{so si}", "pid", number_json((*process)->trace->pid),
+                                         "device", (int)gt_device_index((unsigned)book->device));
             json_t *points = put_array(timeline, "points");
-            struct series series = series_of(*process, (unsigned)book->device, options->grouping, options->unfold);
+            struct series series =
+                series_of(*process, (unsigned)book->device, options->grouping, options->unfold);
             EACH(sample, series.samples) {
-                json_t *point = json_pack("{so so so}", "time_ns", number_json(wall_time((*process)->trace, sample->level.time)), "bytes",
-                                          number_json(sample->level.device_bytes), "tensor_bytes", number_json(sample->level.tensor_bytes));
+                json_t *point =
+                    json_pack("{so so so}", "time_ns",
+                              number_json(wall_time((*process)->trace, sample->level.time)),
+                              "bytes", number_json(sample->level.device_bytes), "tensor_bytes",
+                              number_json(sample->level.tensor_bytes));
                 json_t *groups = put_array(point, "holders");
                 EACH(group, sample->groups)
-                    json_array_append_new(groups, json_pack("{ss ss so}", "role", role_names[group->role], "layer", group->name, "bytes", number_json(group->bytes)));
+                    json_array_append_new(
+                        groups, json_pack("{ss ss so}", "role", role_names[group->role], "layer",
+                                          group->name, "bytes", number_json(group->bytes)));
                 json_array_append_new(points, point);
             }
             json_array_append_new(timelines, timeline);

@@ -1,12 +1,15 @@
 #include "decoder/render/view_options.h"
 
-struct gt_snapshot snapshot_to_show(const struct diagnosis *diagnosis, struct process *process, unsigned device,
-                                    const struct view_options *options) {
+struct gt_snapshot snapshot_to_show(const struct diagnosis *diagnosis, struct process *process,
+                                    unsigned device, const struct view_options *options) {
     switch (options->moment) {
     case AT_PEAK:
         return snapshot_of(process, device, GT_WATCH_PEAK);
     case AT_TENSOR_PEAK:
-        return snapshot_of(process, device, accounts_of(process)->devices[device]->epochs[GT_WATCH_TENSOR_PEAK] ? GT_WATCH_TENSOR_PEAK : GT_WATCH_PEAK);
+        return snapshot_of(process, device,
+                           accounts_of(process)->devices[device]->epochs[GT_WATCH_TENSOR_PEAK]
+                               ? GT_WATCH_TENSOR_PEAK
+                               : GT_WATCH_PEAK);
     case AT_END:
         return snapshot_of(process, device, GT_NOW);
     case AT_TIME:

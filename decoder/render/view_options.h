@@ -16,7 +16,7 @@ struct view_options {
     bool colour;
 };
 
-struct gt_snapshot snapshot_to_show(const struct diagnosis *diagnosis, struct process *process, unsigned device,
-                                    const struct view_options *options);
+struct gt_snapshot snapshot_to_show(const struct diagnosis *diagnosis, struct process *process,
+                                    unsigned device, const struct view_options *options);
 bool shows_device(const struct view_options *options, uint64_t device);
 const char *end_name(enum end end);

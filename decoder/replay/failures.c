@@ -1,7 +1,12 @@
 #include "decoder/replay/failures.h"
 
 enum { FAILURE_LIMIT = 2048, NEARBY_FRAMES = 5, PROBE_RATIO = 8, SURVIVING = 1, FREED = 2 };
-enum { CUDA_OUT_OF_MEMORY = 2, ACL_OUT_OF_MEMORY = 207001, ACL_DEVICE_FULL = 207018, ACL_BAD_ALLOC = 200000 };
+enum {
+    CUDA_OUT_OF_MEMORY = 2,
+    ACL_OUT_OF_MEMORY = 207001,
+    ACL_DEVICE_FULL = 207018,
+    ACL_BAD_ALLOC = 200000
+};
 static const uint64_t retry_window = 10000000000;
 static const uint64_t probe_window = 1000000000;
 
@@ -13,8 +18,10 @@ struct pending {
 bool says_out_of_memory(const struct trace *trace, const struct gt_event *event) {
     unsigned api = call_of(trace, event->call).api;
     if (api == GT_API_ACL || api == GT_API_RT)
-        return event->code == ACL_OUT_OF_MEMORY || event->code == ACL_DEVICE_FULL || event->code == ACL_BAD_ALLOC;
-    return event->code == CUDA_OUT_OF_MEMORY && (api == GT_API_RUNTIME || api == GT_API_DRIVER || api == GT_API_FRAMEWORK);
+        return event->code == ACL_OUT_OF_MEMORY || event->code == ACL_DEVICE_FULL ||
+               event->code == ACL_BAD_ALLOC;
+    return event->code == CUDA_OUT_OF_MEMORY &&
+           (api == GT_API_RUNTIME || api == GT_API_DRIVER || api == GT_API_FRAMEWORK);
 }
 
 // A retry is usually another line of the same allocator, under the same callers.
@@ -24,9 +31,11 @@ static bool is_nearby(const struct trace *trace, uint64_t site, uint64_t other) 
     if (site == other || a.numbers[1] != b.numbers[1])
         return site == other;
     uint64_t first = a.numbers[0];
-    for (int i = 0; first && i <= NEARBY_FRAMES; i++, first = note_of(trace, first, GT_NOTE_NATIVE)->numbers[0]) {
+    for (int i = 0; first && i <= NEARBY_FRAMES;
+         i++, first = note_of(trace, first, GT_NOTE_NATIVE)->numbers[0]) {
         uint64_t second = b.numbers[0];
-        for (int j = 0; second && j <= NEARBY_FRAMES; j++, second = note_of(trace, second, GT_NOTE_NATIVE)->numbers[0])
+        for (int j = 0; second && j <= NEARBY_FRAMES;
+             j++, second = note_of(trace, second, GT_NOTE_NATIVE)->numbers[0])
             if (first == second)
                 return true;
     }
@@ -45,7 +54,8 @@ static bool is_smaller_try(const struct gt_event *before, const struct gt_event 
            event->bytes >= before->bytes / PROBE_RATIO && event->time - before->time < probe_window;
 }
 
-static bool is_another_try(const struct trace *trace, const struct failure *failure, const struct gt_event *event) {
+static bool is_another_try(const struct trace *trace, const struct failure *failure,
+                           const struct gt_event *event) {
     const struct gt_event *before = &failure->last;
     if (failure->reached_application || event->time - before->time > retry_window)
         return false;
@@ -84,7 +94,8 @@ static void compare_with_last_incident(struct failure_tracker *tracker, struct f
     const struct gt_blocks *blocks = &tracker->process->summary->ledger.blocks;
     struct gt_map now = {0};
     LIST(struct gt_holding) carried = {0};
-    for (const struct gt_block *block = blocks->slots; block && block < blocks->slots + blocks->capacity; block++) {
+    for (const struct gt_block *block = blocks->slots;
+         block && block < blocks->slots + blocks->capacity; block++) {
         if (block->space != GT_SPACE_TENSOR)
             continue;
         if (gt_map_get(&tracker->survivors, block->key) == SURVIVING)
@@ -96,14 +107,16 @@ static void compare_with_last_incident(struct failure_tracker *tracker, struct f
     tracker->survivors = now;
 }
 
-static void record_state(struct failure_tracker *tracker, struct failure *failure, const struct gt_kept_event *kept) {
+static void record_state(struct failure_tracker *tracker, struct failure *failure,
+                         const struct gt_kept_event *kept) {
     enum { DETAILED_INCIDENTS = 64 };
     const struct gt_event *event = &failure->last;
     failure->holders = kept ? kept->holders : snapshot_of(tracker->process, event->device, GT_NOW);
     failure->peers.count = 0;
     EACH(peer, tracker->peers[event->device])
         PUSH(failure->peers, *peer);
-    if (!kept && event->op == GT_OP_OUT_OF_MEMORY && tracker->process->failures.count < DETAILED_INCIDENTS) {
+    if (!kept && event->op == GT_OP_OUT_OF_MEMORY &&
+        tracker->process->failures.count < DETAILED_INCIDENTS) {
         measure_pieces(tracker->process, failure);
         compare_with_last_incident(tracker, failure);
     }
@@ -113,7 +126,8 @@ static uint64_t place_of(const struct gt_event *event) {
     return gt_hash_pair(event->site, event->call);
 }
 
-static struct failure *find_group(struct failure_tracker *tracker, const struct gt_event *event, bool is_request) {
+static struct failure *find_group(struct failure_tracker *tracker, const struct gt_event *event,
+                                  bool is_request) {
     struct process *process = tracker->process;
     struct failure *pending = is_request ? pending_of(tracker, event->tid)->failure : NULL;
     if (pending && is_another_try(process->trace, pending, event))
@@ -122,7 +136,8 @@ static struct failure *find_group(struct failure_tracker *tracker, const struct 
     if (!is_request && same && same->first.code == event->code && same->outcome == UNHANDLED)
         return same;
     // Past the limit the last slot is reused, so the failure that ends a long run is still there.
-    struct failure *failure = process->failures.count < FAILURE_LIMIT ? NULL : process->failures.items[FAILURE_LIMIT - 1];
+    struct failure *failure =
+        process->failures.count < FAILURE_LIMIT ? NULL : process->failures.items[FAILURE_LIMIT - 1];
     if (!failure)
         PUSH(process->failures, failure = NEW(struct failure));
     *failure = (struct failure){.first = *event};
@@ -131,7 +146,8 @@ static struct failure *find_group(struct failure_tracker *tracker, const struct 
     return failure;
 }
 
-void track_failure(struct failure_tracker *tracker, const struct gt_event *event, const struct gt_kept_event *kept) {
+void track_failure(struct failure_tracker *tracker, const struct gt_event *event,
+                   const struct gt_kept_event *kept) {
     enum { DETAILED_TRIES = 8 };
     bool is_memory = says_out_of_memory(tracker->process->trace, event);
     bool is_request = is_memory && gt_event_requests_memory(event);
@@ -153,11 +169,15 @@ void track_failure(struct failure_tracker *tracker, const struct gt_event *event
 static void settle_pending(struct failure_tracker *tracker, const struct gt_event *event) {
     struct pending *pending = index_pointer(&tracker->pending_by_thread, event->tid);
     struct failure *failure = pending ? pending->failure : NULL;
-    if (!failure || (event->op == GT_OP_ALLOC && event->kind == GT_MEMORY_ADDRESSES && failure->last.kind != event->kind))
+    if (!failure || (event->op == GT_OP_ALLOC && event->kind == GT_MEMORY_ADDRESSES &&
+                     failure->last.kind != event->kind))
         return;
     bool is_alike = gt_kind_is_host(event->kind) == gt_kind_is_host(failure->last.kind);
-    if (event->op == GT_OP_ALLOC && is_alike && is_another_try(tracker->process->trace, failure, event))
-        failure->outcome = event->kind != GT_MEMORY_TENSOR && event->bytes < failure->first.bytes ? PROBED : RETRIED;
+    if (event->op == GT_OP_ALLOC && is_alike &&
+        is_another_try(tracker->process->trace, failure, event))
+        failure->outcome = event->kind != GT_MEMORY_TENSOR && event->bytes < failure->first.bytes
+                               ? PROBED
+                               : RETRIED;
     pending->failure = NULL;
     tracker->pending_count--;
 }
@@ -171,7 +191,8 @@ static void track_launch(struct failure_tracker *tracker, const struct gt_event 
         at++;
     at = at == RECENT_KERNELS ? 0 : at;
     launches->kernels += at == launches->kernels;
-    memmove(&launches->latest[at], &launches->latest[at + 1], (launches->kernels - at - 1) * sizeof *event);
+    memmove(&launches->latest[at], &launches->latest[at + 1],
+            (launches->kernels - at - 1) * sizeof *event);
     launches->latest[launches->kernels - 1] = *event;
     launches->count++;
 }
@@ -191,17 +212,20 @@ static void track_sync(struct failure_tracker *tracker, const struct gt_event *e
 
 static void forgive(struct failure_tracker *tracker, const struct gt_event *event) {
     struct failure *same = index_pointer(&tracker->by_place, place_of(event));
-    if (same && same->last.op == event->op && !says_out_of_memory(tracker->process->trace, &same->last) &&
-        event->time - same->last.time < retry_window && (event->op != GT_OP_LAUNCH || event->object == same->last.object))
+    if (same && same->last.op == event->op &&
+        !says_out_of_memory(tracker->process->trace, &same->last) &&
+        event->time - same->last.time < retry_window &&
+        (event->op != GT_OP_LAUNCH || event->object == same->last.object))
         same->outcome = RETRIED;
     if (event->op != GT_OP_LIBRARY_CREATE && event->op != GT_OP_LOAD_DRIVER)
         return;
     EACH(failure, tracker->process->failures) {
         const struct gt_event *last = &(*failure)->last;
-        if (event->op == GT_OP_LOAD_DRIVER ? last->op == GT_OP_LOAD_DRIVER
-                                           : last->within == event->call && last->site && last->tid == event->tid &&
-                                                 (*failure)->outcome == UNHANDLED && event->time - last->time < retry_window &&
-                                                 !(same && same->last.time >= last->time))
+        if (event->op == GT_OP_LOAD_DRIVER
+                ? last->op == GT_OP_LOAD_DRIVER
+                : last->within == event->call && last->site && last->tid == event->tid &&
+                      (*failure)->outcome == UNHANDLED && event->time - last->time < retry_window &&
+                      !(same && same->last.time >= last->time))
             (*failure)->outcome = TOLERATED;
     }
 }

@@ -14,7 +14,8 @@ struct failure_tracker {
 };
 
 // `kept` is the summary's record of the event, if it has left the ring.
-void track_failure(struct failure_tracker *tracker, const struct gt_event *event, const struct gt_kept_event *kept);
+void track_failure(struct failure_tracker *tracker, const struct gt_event *event,
+                   const struct gt_kept_event *kept);
 void track_success(struct failure_tracker *tracker, const struct gt_event *event);
 void tracker_finish(struct failure_tracker *tracker);
 

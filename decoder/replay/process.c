@@ -9,10 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
-const struct gt_device_book *next_book(const struct process *process, const struct gt_device_book *book) {
+const struct gt_device_book *next_book(const struct process *process,
+                                       const struct gt_device_book *book) {
     for (uint64_t device = book ? book->device + 1 : 0; device < GT_DEVICE_SLOTS; device++) {
         book = accounts_of(process)->devices[device];
-        if (book && (book->allocations || book->now.total_bytes) && gt_device_index((unsigned)device) != GT_DEVICE_UNKNOWN)
+        if (book && (book->allocations || book->now.total_bytes) &&
+            gt_device_index((unsigned)device) != GT_DEVICE_UNKNOWN)
             return book;
     }
     return NULL;
@@ -32,17 +34,21 @@ struct gt_snapshot snapshot_of(const struct process *process, unsigned device, i
 static int by_address(const void *left, const void *right) {
     const struct gt_block *a = left;
     const struct gt_block *b = right;
-    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->space == GT_SPACE_TENSOR, b->space == GT_SPACE_TENSOR);
+    return a->key != b->key ? COMPARE(a->key, b->key)
+                            : COMPARE(a->space == GT_SPACE_TENSOR, b->space == GT_SPACE_TENSOR);
 }
 
 block_list blocks_of(const struct process *process, unsigned device) {
     const struct gt_blocks *blocks = &process->summary->ledger.blocks;
     block_list list = {0};
-    for (const struct gt_block *block = blocks->slots; block && block < blocks->slots + blocks->capacity; block++) {
-        if (block->space != GT_SPACE_ADDRESS && block->space != GT_SPACE_MAPPING && block->space != GT_SPACE_TENSOR)
+    for (const struct gt_block *block = blocks->slots;
+         block && block < blocks->slots + blocks->capacity; block++) {
+        if (block->space != GT_SPACE_ADDRESS && block->space != GT_SPACE_MAPPING &&
+            block->space != GT_SPACE_TENSOR)
             continue;
         const struct gt_account_key *key = &accounts_of(process)->items[block->account].key;
-        if (key->device == device && !gt_kind_is_host(key->kind) && !(key->flags & GT_ACCOUNT_UNBACKED))
+        if (key->device == device && !gt_kind_is_host(key->kind) &&
+            !(key->flags & GT_ACCOUNT_UNBACKED))
             PUSH(list, *block);
     }
     SORT(list, by_address);
@@ -59,7 +65,8 @@ static void note_signal(struct process *process, const struct gt_event *event) {
     if (event->op == GT_OP_SIGNAL_RETURN) {
         if (is_same_thread)
             process->signal.flags = GT_EVENT_TAKEN;
-    } else if (!is_same_thread || (int32_t)event->bytes > 0 || process->last_event.time > process->signal.time) {
+    } else if (!is_same_thread || (int32_t)event->bytes > 0 ||
+               process->last_event.time > process->signal.time) {
         process->signal = *event;
     }
 }
@@ -95,8 +102,8 @@ static inline void note_event(struct process *process, const struct gt_event *ev
         process->last_event = *event;
 }
 
-static inline void see(struct failure_tracker *tracker, const struct gt_event *event, const struct gt_kept_event *kept,
-                       const struct replay_options *options) {
+static inline void see(struct failure_tracker *tracker, const struct gt_event *event,
+                       const struct gt_kept_event *kept, const struct replay_options *options) {
     struct process *process = tracker->process;
     if (GT_UNLIKELY(!process->first_time))
         process->first_time = event->time;
@@ -115,13 +122,15 @@ static void find_end(const struct run *run, struct process *process) {
     const struct gt_header *header = &trace->image.header;
     EACH(status, run->statuses)
         if (status->pid == trace->pid && text_is(status->host, fact(trace, "host")) &&
-            status->time >= fact_number(trace, "clock.wall") && (!process->status || status->time < process->status->time))
+            status->time >= fact_number(trace, "clock.wall") &&
+            (!process->status || status->time < process->status->time))
             process->status = status;
     process->was_replaced = header->end == GT_END_EXEC;
     process->end = header->end == GT_END_SIGNAL ? END_SIGNAL : END_EXIT;
     process->end_value = header->end_value;
     process->end_time = GT_MAX(header->end ? header->end_time : 0, process->last_time);
-    bool is_in_handler = process->signal.op && !process->signal.flags && process->signal.time >= process->last_event.time;
+    bool is_in_handler = process->signal.op && !process->signal.flags &&
+                         process->signal.time >= process->last_event.time;
     if (trace->image.is_running) {
         process->end = END_RUNNING;
     } else if (process->status && !process->was_replaced) {
@@ -139,7 +148,8 @@ static void find_end(const struct run *run, struct process *process) {
 
 static void take_requested_snapshots(struct process *process) {
     EACH_BOOK(book, process)
-        process->at_requested_time[book->device] = snapshot_of(process, (unsigned)book->device, GT_NOW);
+        process->at_requested_time[book->device] =
+            snapshot_of(process, (unsigned)book->device, GT_NOW);
 }
 
 // Before the ring's first event, the history is all there is.
@@ -165,11 +175,13 @@ static void show_progress(const struct events *events, bool is_done) {
     }
 }
 
-static void apply_events(struct failure_tracker *tracker, struct events *events, const struct replay_options *options) {
+static void apply_events(struct failure_tracker *tracker, struct events *events,
+                         const struct replay_options *options) {
     enum { PROGRESS_EVERY = 1 << 20 };
     struct process *process = tracker->process;
     struct gt_ledger *ledger = &process->summary->ledger;
-    uint64_t wanted = options->has_time ? minus(options->wall_time, process->trace->clock_offset) : UINT64_MAX;
+    uint64_t wanted =
+        options->has_time ? minus(options->wall_time, process->trace->clock_offset) : UINT64_MAX;
     if (wanted < ledger->time) {
         recall_requested_snapshots(process, wanted);
         wanted = UINT64_MAX;
@@ -186,11 +198,13 @@ static void apply_events(struct failure_tracker *tracker, struct events *events,
     }
     show_progress(events, true);
     gt_ledger_finish(ledger);
-    if (wanted != UINT64_MAX && wanted <= GT_MAX(ledger->time, process->trace->image.header.end_time))
+    if (wanted != UINT64_MAX &&
+        wanted <= GT_MAX(ledger->time, process->trace->image.header.end_time))
         take_requested_snapshots(process);
 }
 
-struct process *replay(const struct run *run, struct trace *trace, const struct replay_options *options) {
+struct process *replay(const struct run *run, struct trace *trace,
+                       const struct replay_options *options) {
     struct process *process = NEW(struct process);
     struct gt_summary *summary = process->summary = NEW(struct gt_summary);
     struct failure_tracker *tracker = NEW(struct failure_tracker);
@@ -206,7 +220,8 @@ struct process *replay(const struct run *run, struct trace *trace, const struct 
     tracker_finish(tracker);
     process->dropped = summary->events + events->missing + trace->image.header.lost_events;
     if (events->missing && !trace->image.is_running)
-        texts_add(&trace->image.problems, say("%s events are damaged or missing", text_count(events->missing)));
+        texts_add(&trace->image.problems,
+                  say("%s events are damaged or missing", text_count(events->missing)));
     if (summary->ledger.failed)
         texts_add(&trace->image.problems, tr("memory ran out while its figures were added up"));
     events_deinit(events);

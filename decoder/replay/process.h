@@ -6,9 +6,9 @@
 
 enum outcome {
     UNHANDLED,
-    RETRIED,    // the same request then worked
-    PROBED,     // a smaller request from the same place then worked
-    TOLERATED,  // inside a library call that succeeded
+    RETRIED,   // the same request then worked
+    PROBED,    // a smaller request from the same place then worked
+    TOLERATED, // inside a library call that succeeded
 };
 
 enum { RECENT_KERNELS = 8 };
@@ -64,11 +64,13 @@ struct replay_options {
     bool has_time;
     uint64_t wall_time; // at which to fill `at_requested_time`
     // Sees each event after the ledger has. Summarised events are not applied, and say so.
-    void (*observe)(void *context, struct process *process, const struct gt_event *event, bool is_summarised);
+    void (*observe)(void *context, struct process *process, const struct gt_event *event,
+                    bool is_summarised);
     void *context;
 };
 
-struct process *replay(const struct run *run, struct trace *trace, const struct replay_options *options);
+struct process *replay(const struct run *run, struct trace *trace,
+                       const struct replay_options *options);
 
 static inline const struct gt_accounts *accounts_of(const struct process *process) {
     return &process->summary->ledger.accounts;
@@ -76,8 +78,10 @@ static inline const struct gt_accounts *accounts_of(const struct process *proces
 
 // Runs over the books of the devices that the process used or asked about.
 #define EACH_BOOK(book, process)                                                                   \
-    for (const struct gt_device_book *book = next_book(process, NULL); book; (book) = next_book(process, book))
-const struct gt_device_book *next_book(const struct process *process, const struct gt_device_book *book);
+    for (const struct gt_device_book *book = next_book(process, NULL); book;                       \
+         (book) = next_book(process, book))
+const struct gt_device_book *next_book(const struct process *process,
+                                       const struct gt_device_book *book);
 
 // A copy in the arena. `watch` is a gt_watch or GT_NOW.
 struct gt_snapshot snapshot_of(const struct process *process, unsigned device, int watch);

@@ -89,7 +89,8 @@ static bool index_symbols(struct binary *binary, Elf *elf, uint32_t type) {
     binary->symbols.items = NEW_ARRAY(struct symbol, data->d_size / sizeof(Elf32_Sym));
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && symbol.st_size)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            symbol.st_size)
             binary->symbols.items[binary->symbols.count++] =
                 (struct symbol){symbol.st_value, (uint32_t)symbol.st_size, symbol.st_name};
     SORT(binary->symbols, by_start);
@@ -99,12 +100,16 @@ static bool index_symbols(struct binary *binary, Elf *elf, uint32_t type) {
 // Separate debug files are found by build id on this machine only; nothing is downloaded.
 static void index_binary(struct binary *binary) {
     const char *id = binary->build_id;
-    Elf *debug = strlen(id) > 2 ? map_elf(text("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2)) : NULL;
-    if (!index_symbols(binary, binary->elf, SHT_SYMTAB) && !index_symbols(binary, debug, SHT_SYMTAB))
+    Elf *debug =
+        strlen(id) > 2 ? map_elf(text("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2)) : NULL;
+    if (!index_symbols(binary, binary->elf, SHT_SYMTAB) &&
+        !index_symbols(binary, debug, SHT_SYMTAB))
         index_symbols(binary, binary->elf, SHT_DYNSYM);
     GElf_Shdr header;
-    Elf *with_dwarf = find_section(binary->elf, SHT_PROGBITS, ".debug_info", &header) ? binary->elf : debug;
-    // libc's compressed debug file takes longer to open than all else together, and tells a user nothing.
+    Elf *with_dwarf =
+        find_section(binary->elf, SHT_PROGBITS, ".debug_info", &header) ? binary->elf : debug;
+    // libc's compressed debug file takes longer to open than all else together, and tells a user
+    // nothing.
     if (with_dwarf && !find_section(binary->elf, SHT_PROGBITS, "__libc_IO_vtables", &header))
         binary->dwarf = dwarf_begin_elf(with_dwarf, DWARF_C_READ, NULL);
     binary->is_indexed = true;
@@ -141,17 +146,19 @@ static bool find_unit(Dwarf *dwarf, uint64_t offset, Dwarf_Die *unit) {
 // A method with internal linkage has no mangled name, so its class is read from the tree.
 static const char *name_of(Dwarf_Die *die) {
     Dwarf_Attribute attribute;
-    const char *linkage = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    const char *linkage =
+        dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
     if (linkage)
         return short_name(linkage);
     const char *name = either(dwarf_diename(die), "?");
     Dwarf_Die declaration = *die;
     for (int hops = 0; hops < 4 && (dwarf_attr(&declaration, DW_AT_abstract_origin, &attribute) ||
-                                    dwarf_attr(&declaration, DW_AT_specification, &attribute)); hops++)
+                                    dwarf_attr(&declaration, DW_AT_specification, &attribute));
+         hops++)
         dwarf_formref_die(&attribute, &declaration);
     Dwarf_Die *scopes = NULL;
-    if (dwarf_hasattr_integrate(die, DW_AT_object_pointer) && dwarf_getscopes_die(&declaration, &scopes) > 1 &&
-        dwarf_diename(&scopes[1]))
+    if (dwarf_hasattr_integrate(die, DW_AT_object_pointer) &&
+        dwarf_getscopes_die(&declaration, &scopes) > 1 && dwarf_diename(&scopes[1]))
         name = text("%s::%s", dwarf_diename(&scopes[1]), name);
     free(scopes);
     return text_clean(name, strcspn(name, "<"));
@@ -169,16 +176,19 @@ static const char *clean_path(const char *path) {
 }
 
 // Collects the inlined calls around `offset`, outermost first.
-static size_t find_inlined(Dwarf_Die *parent, uint64_t offset, Dwarf_Die *chain, size_t count, int depth) {
+static size_t find_inlined(Dwarf_Die *parent, uint64_t offset, Dwarf_Die *chain, size_t count,
+                           int depth) {
     Dwarf_Die child;
-    for (int more = dwarf_child(parent, &child); more == 0 && count < INLINE_LIMIT && depth < 4 * INLINE_LIMIT;
+    for (int more = dwarf_child(parent, &child);
+         more == 0 && count < INLINE_LIMIT && depth < 4 * INLINE_LIMIT;
          more = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_namespace) {
             size_t found = find_inlined(&child, offset, chain, count, depth + 1);
             if (found > count)
                 return found;
-        } else if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+        } else if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+                    tag == DW_TAG_lexical_block) &&
                    dwarf_haspc(&child, offset) > 0) {
             if (tag == DW_TAG_inlined_subroutine)
                 chain[count++] = child;
@@ -188,13 +198,15 @@ static size_t find_inlined(Dwarf_Die *parent, uint64_t offset, Dwarf_Die *chain,
     return count;
 }
 
-static struct source_place *add_lines(Dwarf_Die *unit, uint64_t offset, struct source_place *symbol) {
+static struct source_place *add_lines(Dwarf_Die *unit, uint64_t offset,
+                                      struct source_place *symbol) {
     Dwarf_Die chain[INLINE_LIMIT];
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(unit, &files, NULL);
     size_t count = find_inlined(unit, offset, chain, 0, 0);
     for (size_t i = 0; i < count; i++) {
-        symbol->file = clean_path(dwarf_filesrc(files, number_of(&chain[i], DW_AT_call_file), NULL, NULL));
+        symbol->file =
+            clean_path(dwarf_filesrc(files, number_of(&chain[i], DW_AT_call_file), NULL, NULL));
         symbol->line = number_of(&chain[i], DW_AT_call_line);
         struct source_place *inlined = NEW(struct source_place);
         *inlined = (struct source_place){name_of(&chain[i]), "", 0, symbol};
@@ -220,7 +232,8 @@ const struct source_place *binary_symbol(struct binary *binary, uint64_t offset)
     *symbol = (struct source_place){function, ""};
     Dwarf_Die unit;
     // The interpreter's own frames give way to Python's, so their lines are never needed.
-    if (binary->dwarf && !text_matches("*Py*_*", function) && find_unit(binary->dwarf, offset, &unit))
+    if (binary->dwarf && !text_matches("*Py*_*", function) &&
+        find_unit(binary->dwarf, offset, &unit))
         symbol = add_lines(&unit, offset, symbol);
     index_put(&binary->resolved, offset, (uintptr_t)symbol);
     return symbol;

@@ -74,5 +74,7 @@ const char *class_of(const char *function) {
     // A namespace looks the same; one in lower case with no underscore is taken for one.
     const char *name = text("%.*s", (int)((size_t)(last - previous) - strlen(separator)), previous);
     bool is_constructor = text_is(name, last + (*last == '~'));
-    return is_constructor || *separator == '.' || isupper((uint8_t)*name) || strchr(name, '_') ? name : NULL;
+    return is_constructor || *separator == '.' || isupper((uint8_t)*name) || strchr(name, '_')
+               ? name
+               : NULL;
 }

@@ -21,7 +21,8 @@ const char *instance_name(const struct trace *trace, uint64_t instance) {
 
 static bool is_python_itself(const struct trace *trace, const char *library) {
     bool is_python_process = fact(trace, "python.version");
-    return is_python_process && (text_matches("libpython3*", base_name(library)) || text_matches("python*", base_name(library)));
+    return is_python_process && (text_matches("libpython3*", base_name(library)) ||
+                                 text_matches("python*", base_name(library)));
 }
 
 // Many nodes name one address, and share its frames.
@@ -40,8 +41,12 @@ static frames *frames_at(const struct trace *trace, uint64_t module, uint64_t of
     const struct source_place *symbol = binary ? binary_symbol(binary, offset) : NULL;
     do {
         struct frame *frame = NEW(struct frame);
-        *frame = (struct frame){symbol ? either(symbol->function, NULL) : NULL, symbol ? symbol->file : "", library,
-                                symbol ? symbol->line : 0, offset, module,
+        *frame = (struct frame){symbol ? either(symbol->function, NULL) : NULL,
+                                symbol ? symbol->file : "",
+                                library,
+                                symbol ? symbol->line : 0,
+                                offset,
+                                module,
                                 .is_interpreter = is_python_itself(trace, library)};
         PUSH(*list, frame);
     } while (symbol && (symbol = symbol->caller) && list->count < DEPTH_LIMIT);
@@ -56,16 +61,21 @@ static struct frame *python_frame(const struct trace *trace, struct note *node) 
     const char *class_name = note_of(trace, node->numbers[3], GT_NOTE_INSTANCE)->texts[0];
     const char *name = either(function.texts[0], "?");
     struct frame *frame = NEW(struct frame);
-    *frame = (struct frame){*class_name && !strchr(name, '.') ? text("%s.%s", class_name, name) : name,
-                            function.texts[1], "", node->numbers[2],
-                            .layer = instance_name(trace, node->numbers[3]), .is_python = true,
- .has_path = note_of(trace, node->numbers[3], GT_NOTE_INSTANCE)->path};
+    *frame =
+        (struct frame){*class_name && !strchr(name, '.') ? text("%s.%s", class_name, name) : name,
+                       function.texts[1],
+                       "",
+                       node->numbers[2],
+                       .layer = instance_name(trace, node->numbers[3]),
+                       .is_python = true,
+                       .has_path = note_of(trace, node->numbers[3], GT_NOTE_INSTANCE)->path};
     return node->derived = frame;
 }
 
 // Adds the frames of one call of the interpreter, or of all that are left.
 static uint64_t add_python(const struct trace *trace, struct stack *stack, uint64_t id, bool all) {
-    for (struct note *node; (node = note_of(trace, id, GT_NOTE_PYTHON))->kind && stack->frames.count < DEPTH_LIMIT;) {
+    for (struct note *node;
+         (node = note_of(trace, id, GT_NOTE_PYTHON))->kind && stack->frames.count < DEPTH_LIMIT;) {
         id = node->numbers[0];
         PUSH(stack->frames, python_frame(trace, node));
         if (node->numbers[4] && !all)
@@ -79,7 +89,8 @@ static void merge(const struct trace *trace, struct stack *stack, frames native,
     size_t first_interpreter = native.count;
     bool has_python = note_of(trace, python, GT_NOTE_PYTHON)->kind;
     for (size_t i = native.count; i-- > 0;) {
-        if (last_call == native.count && text_begins(native.items[i]->function, "_PyEval_EvalFrameDefault"))
+        if (last_call == native.count &&
+            text_begins(native.items[i]->function, "_PyEval_EvalFrameDefault"))
             last_call = i;
         if (native.items[i]->is_interpreter)
             first_interpreter = i;
@@ -99,17 +110,20 @@ static void merge(const struct trace *trace, struct stack *stack, frames native,
 
 static const char *component_name(uint64_t id) {
     static const char *const names[] = {
-        [3] = "HCCL",  [6] = "DVPP", [7] = "RUNTIME", [22] = "DEVMM",    [28] = "HCCP", [31] = "PROFILING", [33] = "APP",
-        [36] = "AICPU", [38] = "TDT", [39] = "FE",     [45] = "GE", [48] = "ASCENDCL", [57] = "TBE", [63] = "OP", [75] = "MBUFF"};
+        [3] = "HCCL",       [6] = "DVPP",      [7] = "RUNTIME", [22] = "DEVMM", [28] = "HCCP",
+        [31] = "PROFILING", [33] = "APP",      [36] = "AICPU",  [38] = "TDT",   [39] = "FE",
+        [45] = "GE",        [48] = "ASCENDCL", [57] = "TBE",    [63] = "OP",    [75] = "MBUFF"};
     return id < GT_COUNT(names) && names[id] ? names[id] : text("module %" PRIu64, id);
 }
 
 struct scope scope_of(const struct trace *trace, uint64_t id) {
     struct note note = *note_of(trace, id, GT_NOTE_SCOPE);
-    enum gt_scope_kind kind = note.numbers[1] <= GT_SCOPE_PARAMETER ? (enum gt_scope_kind)note.numbers[1] : 0;
+    enum gt_scope_kind kind =
+        note.numbers[1] <= GT_SCOPE_PARAMETER ? (enum gt_scope_kind)note.numbers[1] : 0;
     if (kind == GT_SCOPE_PARAMETER)
         return (struct scope){kind, either(instance_name(trace, note.numbers[2]), note.texts[0])};
-    return (struct scope){kind, kind == GT_SCOPE_COMPONENT ? component_name(note.numbers[2]) : note.texts[0]};
+    return (struct scope){kind, kind == GT_SCOPE_COMPONENT ? component_name(note.numbers[2])
+                                                           : note.texts[0]};
 }
 
 struct stack *stack_of(const struct trace *trace, uint64_t site) {
@@ -120,13 +134,15 @@ struct stack *stack_of(const struct trace *trace, uint64_t site) {
     struct note parts = *note;
     frames native = {0};
     for (struct note node = {.numbers = {parts.numbers[0]}};
-         (node = *note_of(trace, node.numbers[0], GT_NOTE_NATIVE)).kind && native.count < DEPTH_LIMIT;) {
+         (node = *note_of(trace, node.numbers[0], GT_NOTE_NATIVE)).kind &&
+         native.count < DEPTH_LIMIT;) {
         frames *found = frames_at(trace, node.numbers[1], node.numbers[2]);
         EACH(frame, *found)
             PUSH(native, *frame);
     }
     merge(trace, stack, native, parts.numbers[1]);
-    for (uint64_t id = parts.numbers[2]; note_of(trace, id, GT_NOTE_SCOPE)->kind && stack->scopes.count < DEPTH_LIMIT;
+    for (uint64_t id = parts.numbers[2];
+         note_of(trace, id, GT_NOTE_SCOPE)->kind && stack->scopes.count < DEPTH_LIMIT;
          id = note_of(trace, id, GT_NOTE_SCOPE)->numbers[0])
         PUSH(stack->scopes, scope_of(trace, id));
     return stack;
@@ -135,18 +151,22 @@ struct stack *stack_of(const struct trace *trace, uint64_t site) {
 const char *frame_name(const struct frame *frame) {
     if (frame->function)
         return frame->function;
-    return text("%s%s0x%" PRIx64, base_name(frame->library), *frame->library ? "+" : "", frame->offset);
+    return text("%s%s0x%" PRIx64, base_name(frame->library), *frame->library ? "+" : "",
+                frame->offset);
 }
 
 const char *frame_text(const struct frame *frame, bool in_full) {
     if (*frame->file)
-        return text("%s (%s:%" PRIu64 ")", frame_name(frame), in_full ? frame->file : base_name(frame->file), frame->line);
-    return frame->function ? text("%s (%s)", frame->function, base_name(frame->library)) : frame_name(frame);
+        return text("%s (%s:%" PRIu64 ")", frame_name(frame),
+                    in_full ? frame->file : base_name(frame->file), frame->line);
+    return frame->function ? text("%s (%s)", frame->function, base_name(frame->library))
+                           : frame_name(frame);
 }
 
 const char *kernel_name(const struct trace *trace, uint64_t kernel) {
     struct note *note = note_of(trace, kernel, GT_NOTE_KERNEL);
     if (!note->derived && *note->texts[0])
-        note->derived = (void *)(text_begins(note->texts[0], "_Z") ? short_name(note->texts[0]) : note->texts[0]);
+        note->derived = (void *)(text_begins(note->texts[0], "_Z") ? short_name(note->texts[0])
+                                                                   : note->texts[0]);
     return note->derived;
 }

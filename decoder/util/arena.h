@@ -29,7 +29,7 @@ void require_memory(bool succeeded);
         *APPEND(list) = pushed;                                                                    \
     } while (0)
 #define EACH(item, list)                                                                           \
-    for (__typeof__(*(list).items) *item = (list).items;                                             \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
          (item) && (item) < (list).items + (list).count; (item)++)
 #define SORT(list, compare)                                                                        \
     ((list).count ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)

@@ -55,7 +55,8 @@ texts list_folder(const char *folder, const char *pattern) {
     DIR *stream = opendir(folder);
     for (const struct dirent *entry; stream && (entry = readdir(stream));)
         if (entry->d_name[0] != '.' && text_matches(pattern, entry->d_name))
-            PUSH(paths, text_is(folder, ".") ? text("%s", entry->d_name) : text("%s/%s", folder, entry->d_name));
+            PUSH(paths, text_is(folder, ".") ? text("%s", entry->d_name)
+                                             : text("%s/%s", folder, entry->d_name));
     if (stream)
         closedir(stream);
     SORT(paths, by_version);
@@ -73,7 +74,9 @@ static const char *draft_of(const char *path) {
 }
 
 FILE *output_open(const char *path) {
-    FILE *file = text_is(path, "-") ? stdout : fopen(draft_of(path), is_written_in_place(path) ? "we" : "wxe");
+    FILE *file = text_is(path, "-")
+                     ? stdout
+                     : fopen(draft_of(path), is_written_in_place(path) ? "we" : "wxe");
     if (!file)
         fail("cannot write %s: %s", path, strerror(errno));
     return file;

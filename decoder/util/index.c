@@ -7,7 +7,8 @@
 void index_put(struct index *index, uint64_t key, uint64_t value) {
     struct gt_map *map = &index->map;
     if (map->count * 2 >= map->capacity) {
-        struct gt_map bigger = {.capacity = map->capacity ? map->capacity * 2 : 8, .count = map->count};
+        struct gt_map bigger = {.capacity = map->capacity ? map->capacity * 2 : 8,
+                                .count = map->count};
         bigger.slots = NEW_ARRAY(struct gt_map_slot, bigger.capacity);
         for (size_t i = 0; i < map->capacity; i++)
             if (map->slots[i].value)

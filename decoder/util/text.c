@@ -35,8 +35,8 @@ static size_t decode(const char *data, size_t size, uint32_t *point) {
 }
 
 static bool steers_terminal(uint32_t point) {
-    return point < 0x20 || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
-           (point >= 0x2066 && point <= 0x2069);
+    return point < 0x20 || (point >= 0x7f && point < 0xa0) ||
+           (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
 char *text_clean(const char *data, size_t size) {

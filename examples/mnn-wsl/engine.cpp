@@ -41,7 +41,8 @@ class LayerNormExecution {
         void *gamma = CUDARuntime::alloc(width * sizeof(float));
         void *beta = CUDARuntime::alloc(width * sizeof(float));
         if (!gamma || !beta) {
-            std::fprintf(stderr, "Out of memory when gamma or beta is acquired in CudaLayerNorm.\n");
+            std::fprintf(stderr,
+                         "Out of memory when gamma or beta is acquired in CudaLayerNorm.\n");
             return;
         }
         gamma_ = std::make_unique<DeviceTensor>(DeviceTensor{gamma, width * sizeof(float)});

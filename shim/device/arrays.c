@@ -42,9 +42,10 @@ uint64_t gt_driver_array_bytes(const struct gt_array_descriptor *descriptor) {
 uint64_t gt_driver_array3d_bytes(const struct gt_array3d_descriptor *descriptor, unsigned levels) {
     if (!descriptor)
         return 0;
-    return array_bytes(channel_bytes(descriptor->format) * descriptor->channels,
-                       (struct gt_extent3){descriptor->width, descriptor->height, descriptor->depth},
-                       levels, descriptor->flags);
+    return array_bytes(
+        channel_bytes(descriptor->format) * descriptor->channels,
+        (struct gt_extent3){descriptor->width, descriptor->height, descriptor->depth}, levels,
+        descriptor->flags);
 }
 
 void gt_after_pitched_alloc(struct gt_call *call) {

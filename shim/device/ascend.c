@@ -45,7 +45,8 @@ static void ask_for_device(const struct gt_call *call) {
     int (*get_device)(int32_t *) = (int (*)(int32_t *))find(call, "rtGetDevice");
     int32_t index;
     if (get_device && get_device(&index) == 0)
-        call->thread->ascend_device = (uint8_t)(GT_DEVICE_ASCEND | gt_device_index((unsigned)index));
+        call->thread->ascend_device =
+            (uint8_t)(GT_DEVICE_ASCEND | gt_device_index((unsigned)index));
 }
 
 // Device memory cannot be obtained, or found lacking, without a context.

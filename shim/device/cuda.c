@@ -126,14 +126,16 @@ void gt_cuda_sample_at_failure(struct gt_thread *thread, uint8_t device) {
     refresh_context(thread);
     if (sample(thread, device))
         gt_pool_sample(thread, device);
-    if (device < GT_DEVICE_UNKNOWN && GT_LOAD(devices[device].is_described) && !GT_LOAD(gt_captures))
+    if (device < GT_DEVICE_UNKNOWN && GT_LOAD(devices[device].is_described) &&
+        !GT_LOAD(gt_captures))
         gt_nvml_record_users(thread, device, devices[device].uuid);
 }
 
 void gt_cuda_explain_failure(struct gt_call *call) {
     const struct gt_event *event = &call->event;
     bool asks_for_memory = event->op == GT_OP_ALLOC || event->op == GT_OP_LIBRARY_CREATE;
-    if (event->code == GT_CUDA_OUT_OF_MEMORY && call->api <= GT_API_DRIVER && event->op != GT_OP_LAST_ERROR)
+    if (event->code == GT_CUDA_OUT_OF_MEMORY && call->api <= GT_API_DRIVER &&
+        event->op != GT_OP_LAST_ERROR)
         gt_cuda_sample_at_failure(call->thread, event->device);
     if (asks_for_memory && !gt_cuda_was_started() && !started_in_parent)
         gt_nvml_record_machine();
@@ -143,7 +145,9 @@ int gt_get_current_context(P out, void *real) {
     int code = ((int (*)(P))real)(out);
     if (GT_LIKELY(!code || !started_in_parent))
         return code;
-    struct gt_call call = {.event = {.call = GT_CALL_cuCtxGetCurrent, .op = GT_OP_OTHER}, .api = GT_API_DRIVER, .origin = GT_ORIGIN()};
+    struct gt_call call = {.event = {.call = GT_CALL_cuCtxGetCurrent, .op = GT_OP_OTHER},
+                           .api = GT_API_DRIVER,
+                           .origin = GT_ORIGIN()};
     return gt_call_begin(&call) ? gt_call_end(&call, code) : code;
 }
 

@@ -47,17 +47,18 @@ static void record_identity(void *handle) {
 }
 
 void gt_cuda_find_driver(const char *name) {
-    static const char *const names[] = {
-        "cuCtxGetCurrent",      "cuCtxGetDevice",     "cuMemGetInfo_v2",
-        "cuDeviceGetName",      "cuDeviceTotalMem_v2", "cuDeviceGetAttribute",
-        "cuDeviceGetUuid",      "cuDevicePrimaryCtxGetState", "cuStreamGetCaptureInfo",
-        "cuDeviceGetMemPool",   "cuMemPoolGetAttribute"};
+    static const char *const names[] = {"cuCtxGetCurrent",        "cuCtxGetDevice",
+                                        "cuMemGetInfo_v2",        "cuDeviceGetName",
+                                        "cuDeviceTotalMem_v2",    "cuDeviceGetAttribute",
+                                        "cuDeviceGetUuid",        "cuDevicePrimaryCtxGetState",
+                                        "cuStreamGetCaptureInfo", "cuDeviceGetMemPool",
+                                        "cuMemPoolGetAttribute"};
     _Static_assert(sizeof names == sizeof functions, "one name for each function, in order");
     enum { REQUIRED = 8 };
     void *handle = GT_LOAD(driver_handle) ? NULL : gt_dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     void *none = NULL;
-    if (handle && __atomic_compare_exchange_n(&driver_handle, &none, handle, false, __ATOMIC_ACQ_REL,
-                                              __ATOMIC_ACQUIRE)) {
+    if (handle && __atomic_compare_exchange_n(&driver_handle, &none, handle, false,
+                                              __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
         void *found[GT_COUNT(names)];
         bool complete = true;
         for (size_t i = 0; i < GT_COUNT(names); i++) {

@@ -4,7 +4,13 @@
 #include "shim/device/cuda.h"
 #include "shim/trace/notes.h"
 
-enum { NODE_LIMIT = 1 << 17, NO_CAPTURE = 1, WRONG_STATE = 401, WRONG_THREAD = 908, UNMATCHED = 903 };
+enum {
+    NODE_LIMIT = 1 << 17,
+    NO_CAPTURE = 1,
+    WRONG_STATE = 401,
+    WRONG_THREAD = 908,
+    UNMATCHED = 903
+};
 
 struct node {
     struct gt_event event;
@@ -103,7 +109,8 @@ void gt_after_graph_launch(struct gt_call *call) {
     if (call->merged || call->event.code || found <= NO_CAPTURE)
         return;
     gt_cuda_locate(call);
-    for (const struct node *node = ((const struct capture *)found)->first; node; node = node->next) {
+    for (const struct node *node = ((const struct capture *)found)->first; node;
+         node = node->next) {
         struct gt_event event = node->event;
         event.time = 0;
         event.flags = GT_EVENT_REPLAYED;

@@ -83,7 +83,8 @@ static uint32_t intern_code(const void *image, const char *file) {
     bool is_wrapped = gt_safe_read((uintptr_t)image, &wrapper, sizeof wrapper) &&
                       wrapper.magic == GT_FATBIN_WRAPPER_MAGIC;
     if (image)
-        gt_image_targets(read_memory, NULL, is_wrapped ? wrapper.binary : (uintptr_t)image, &targets);
+        gt_image_targets(read_memory, NULL, is_wrapped ? wrapper.binary : (uintptr_t)image,
+                         &targets);
     gt_notes_lock();
     gt_modules_sync();
     const struct gt_module *module = gt_module_at((uintptr_t)image);
@@ -131,7 +132,8 @@ static __attribute__((noinline)) uint32_t learn_kernel(const void *handle, const
     }
     gt_notes_lock();
     gt_modules_sync();
-    struct gt_shared_map *map = gt_shared_get(&handles, (uintptr_t)handle) ? &handles : &stub_handles;
+    struct gt_shared_map *map =
+        gt_shared_get(&handles, (uintptr_t)handle) ? &handles : &stub_handles;
     uint64_t entry = gt_shared_get(map, (uintptr_t)handle);
     gt_notes_unlock();
     uint32_t id = entry ? (uint32_t)(entry >> ID_SHIFT) : registered_kernel(handle);
@@ -185,7 +187,8 @@ void gt_after_find_kernel(struct gt_call *call) {
 void gt_after_alias(struct gt_call *call) {
     bool is_first;
     const void *alias = (const void *)gt_call_result(call);
-    uint32_t id = alias && call->function ? gt_kernel_of(call->function, NULL, false, &is_first) : 0;
+    uint32_t id =
+        alias && call->function ? gt_kernel_of(call->function, NULL, false, &is_first) : 0;
     if (id && alias != call->function)
         name_result(call, alias, id);
 }

@@ -42,7 +42,8 @@ static void finish(enum gt_call_id call, int code, uint64_t workspace_bytes,
         workspace.bytes = workspace_bytes;
         if (code)
             GT_EMIT(thread, .op = GT_OP_OTHER, .call = (uint16_t)call, .code = code,
-                    .device = thread->ascend_device, .site = gt_site(thread, origin, workspace.scope));
+                    .device = thread->ascend_device,
+                    .site = gt_site(thread, origin, workspace.scope));
         gt_leave(thread, saved_errno);
     }
     leave_operation();
@@ -69,7 +70,8 @@ I32 gt_atb_execute(P operation, P pack, P buffer, U64 size, P context, void *rea
     gt_scope_push(GT_SCOPE_GRAPH, name);
     int code = ((I32(*)(P, P, P, U64, P))real)(operation, pack, buffer, size, context);
     struct gt_origin origin = GT_ORIGIN();
-    finish(GT_CALL__ZN3atb13OperationBase7ExecuteERKNS_11VariantPackEPhmPNS_7ContextE, code, 0, &origin);
+    finish(GT_CALL__ZN3atb13OperationBase7ExecuteERKNS_11VariantPackEPhmPNS_7ContextE, code, 0,
+           &origin);
     return code;
 }
 

@@ -21,7 +21,7 @@ struct unregister_batch {
     const struct {
         int kind; // 0 for an address
         const void *address;
-    } *references;
+    } * references;
 };
 
 // Set by the tool entry points, so that a hook knows whether the library passed its call on.
@@ -66,8 +66,8 @@ GT_EXPORT int InitInjectionMstx(int (*get_table)(int module, void ****table, uns
 int InitInjectionMstx(int (*get_table)(int module, void ****table, unsigned *count)) {
     static void *const functions[][6] = {
         {NULL, (void *)tool_mark, (void *)tool_start, (void *)tool_end},
-        {NULL, (void *)tool_create_domain, NULL, (void *)tool_domain_mark, (void *)tool_domain_start,
-         (void *)tool_domain_end}};
+        {NULL, (void *)tool_create_domain, NULL, (void *)tool_domain_mark,
+         (void *)tool_domain_start, (void *)tool_domain_end}};
     for (int module = 1; module <= 2; module++) {
         void ***table = NULL;
         unsigned count = 0;

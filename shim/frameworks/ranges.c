@@ -61,7 +61,9 @@ static void domain_mark(const void *domain, const struct attributes *attributes)
 }
 
 static uint64_t domain_start(const void *domain, const struct attributes *attributes) {
-    return domain == &library_domain ? 0 : gt_scope_start(message_of(attributes, (char[NAME_SIZE]){0}), 0);
+    return domain == &library_domain
+               ? 0
+               : gt_scope_start(message_of(attributes, (char[NAME_SIZE]){0}), 0);
 }
 
 static void domain_end(const void *domain, uint64_t id) {
@@ -82,15 +84,16 @@ static int domain_pop(const void *domain) {
 static const char *register_string(const void *domain, const char *text) {
     static size_t used;
     size_t length = text && domain != &library_domain ? strnlen(text, NAME_SIZE - 1) : 0;
-    char *copy = length && __atomic_add_fetch(&used, length, __ATOMIC_RELAXED) < REGISTERED_BYTES_LIMIT
-                     ? gt_permanent(length + 1)
-                     : NULL;
+    char *copy =
+        length && __atomic_add_fetch(&used, length, __ATOMIC_RELAXED) < REGISTERED_BYTES_LIMIT
+            ? gt_permanent(length + 1)
+            : NULL;
     return copy ? memcpy(copy, text, length) : "";
 }
 
 static const void *create_domain(const char *name) {
-    static const char *const libraries[] = {"NCCL",   "cuBLAS",   "cublas",   "cuDNN",  "cudnn",
-                                            "CCCL",   "CUB",      "cuFFT",    "cuFile", "cuSPARSE",
+    static const char *const libraries[] = {"NCCL",     "cuBLAS",  "cublas",  "cuDNN",  "cudnn",
+                                            "CCCL",     "CUB",     "cuFFT",   "cuFile", "cuSPARSE",
                                             "cuSOLVER", "NVSHMEM", "cuTENSOR"};
     for (size_t i = 0; name && i < GT_COUNT(libraries); i++)
         if (strncmp(name, libraries[i], strlen(libraries[i])) == 0)
@@ -146,13 +149,21 @@ static void attach(const struct callbacks *callbacks, int module, void *const *f
 }
 
 int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t)) {
-    static void *const core[] = {
-        [1] = (void *)mark_attributes,  (void *)gt_scope_mark, (void *)mark_wide,
-        [4] = (void *)start_attributes, (void *)start_text,    (void *)start_wide, (void *)gt_scope_end,
-        [8] = (void *)push_attributes,  (void *)push_text,     (void *)push_wide,  (void *)pop};
-    static void *const domains[] = {
-        [1] = (void *)domain_mark, (void *)domain_start, (void *)domain_end, (void *)domain_push,
-        (void *)domain_pop, [10] = (void *)register_string, [12] = (void *)create_domain};
+    static void *const core[] = {[1] = (void *)mark_attributes,
+                                 (void *)gt_scope_mark,
+                                 (void *)mark_wide,
+                                 [4] = (void *)start_attributes,
+                                 (void *)start_text,
+                                 (void *)start_wide,
+                                 (void *)gt_scope_end,
+                                 [8] = (void *)push_attributes,
+                                 (void *)push_text,
+                                 (void *)push_wide,
+                                 (void *)pop};
+    static void *const domains[] = {[1] = (void *)domain_mark,   (void *)domain_start,
+                                    (void *)domain_end,          (void *)domain_push,
+                                    (void *)domain_pop,          [10] = (void *)register_string,
+                                    [12] = (void *)create_domain};
     const struct callbacks *callbacks = get_table(EXPORTED_CALLBACKS);
     if (!callbacks || !callbacks->get_module_table)
         return 0;

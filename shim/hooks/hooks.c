@@ -51,10 +51,10 @@ void *gt_hook_for(enum gt_call_id id, void *real) {
 }
 
 int gt_not_initialised_code(enum gt_api api) {
-    static const int codes[] = {[GT_API_RUNTIME] = 3, [GT_API_DRIVER] = 3,   [GT_API_CUBLAS] = 1,
-                                [GT_API_CUDNN] = 1001, [GT_API_NCCL] = 2,    [GT_API_ACL] = 100001,
-                                [GT_API_RT] = 507000,  [GT_API_HCCL] = 4,    [GT_API_ATB] = 4,
-                                [GT_API_FRAMEWORK] = 0};
+    static const int codes[] = {
+        [GT_API_RUNTIME] = 3, [GT_API_DRIVER] = 3,   [GT_API_CUBLAS] = 1,  [GT_API_CUDNN] = 1001,
+        [GT_API_NCCL] = 2,    [GT_API_ACL] = 100001, [GT_API_RT] = 507000, [GT_API_HCCL] = 4,
+        [GT_API_ATB] = 4,     [GT_API_FRAMEWORK] = 0};
     return codes[api];
 }
 

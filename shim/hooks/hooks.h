@@ -56,7 +56,8 @@ void *gt_bind_slowly(enum gt_call_id id, uintptr_t caller);
 void gt_bindings_forget(void);
 
 static inline void *gt_bind(enum gt_call_id id, uintptr_t caller) {
-    for (const struct gt_binding *binding = GT_LOAD(gt_bindings[id]); binding; binding = binding->next)
+    for (const struct gt_binding *binding = GT_LOAD(gt_bindings[id]); binding;
+         binding = binding->next)
         if (GT_LIKELY(caller - binding->start < binding->size))
             return binding->real;
     return gt_bind_slowly(id, caller);

@@ -53,7 +53,8 @@ static bool names_the_driver(const char *path) {
            !strchr(path, '$');
 }
 
-static void record_driver_load(const char *path, const char *error, const struct gt_origin *origin) {
+static void record_driver_load(const char *path, const char *error,
+                               const struct gt_origin *origin) {
     // The loader frees its message at the next call, and starting the trace makes some.
     char reason[512] = "";
     if (error)
@@ -104,7 +105,8 @@ static void *find_for(const struct gt_loaded *caller, void *handle, const char *
     return handle == RTLD_DEFAULT ? gt_lookup_as(caller, name) : gt_dlsym(RTLD_NEXT, name);
 }
 
-__attribute__((used)) struct route gt_route_dlsym(void *handle, const char *name, uintptr_t caller) {
+__attribute__((used)) struct route gt_route_dlsym(void *handle, const char *name,
+                                                  uintptr_t caller) {
     static void *next;
     struct route onward = {gt_next(&next, "dlsym"), NULL};
     enum gt_call_id id = name ? gt_hook_named(name) : GT_CALL_NONE;

@@ -12,14 +12,14 @@
 enum { LOADER_CHAIN_LIMIT = 8 };
 
 struct search {
-    uintptr_t address;    // find the module at this address, or
-    size_t first_index;   // the first one from this index on
-    const char *needing;  // that needs this library, if given
+    uintptr_t address;   // find the module at this address, or
+    size_t first_index;  // the first one from this index on
+    const char *needing; // that needs this library, if given
     struct gt_loaded *found;
     size_t index;
 };
 
-static const char *dynamic_text(const struct gt_loaded *module, const ElfW(Dyn) *entry) {
+static const char *dynamic_text(const struct gt_loaded *module, const ElfW(Dyn) * entry) {
     for (const ElfW(Dyn) *table = module->dynamic; table->d_tag; table++) {
         if (table->d_tag == DT_STRTAB) {
             uintptr_t strings = table->d_un.d_ptr; // relocated, except where it is read-only
@@ -50,7 +50,8 @@ static int examine(struct dl_phdr_info *info, size_t size, void *argument) {
     (void)size;
     struct search *search = argument;
     struct gt_loaded *module = search->found;
-    *module = (struct gt_loaded){info->dlpi_name, UINTPTR_MAX, 0, info->dlpi_addr, NULL, search->index++};
+    *module =
+        (struct gt_loaded){info->dlpi_name, UINTPTR_MAX, 0, info->dlpi_addr, NULL, search->index++};
     if (module->index < search->first_index)
         return 0;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
@@ -69,12 +70,14 @@ static int examine(struct dl_phdr_info *info, size_t size, void *argument) {
 }
 
 bool gt_loaded_at(uintptr_t address, struct gt_loaded *module) {
-    return address && dl_iterate_phdr(examine, &(struct search){.address = address, .found = module});
+    return address &&
+           dl_iterate_phdr(examine, &(struct search){.address = address, .found = module});
 }
 
 static bool next_module(struct gt_loaded *module, const char *needing) {
     return dl_iterate_phdr(
-        examine, &(struct search){.first_index = module->index + 1, .needing = needing, .found = module});
+        examine,
+        &(struct search){.first_index = module->index + 1, .needing = needing, .found = module});
 }
 
 static int read_unload_count(struct dl_phdr_info *info, size_t size, void *count) {
@@ -120,7 +123,8 @@ static void *in_own_major(const struct gt_loaded *caller, void *global, const ch
         return global;
     const char *provided = library_name(&provider);
     const char *suffix = strstr(provided, ".so.");
-    const char *needed = suffix ? needed_like(caller, provided, (size_t)(suffix - provided) + 4) : NULL;
+    const char *needed =
+        suffix ? needed_like(caller, provided, (size_t)(suffix - provided) + 4) : NULL;
     void *own = needed && strcmp(needed, provided) != 0 ? lookup_in(needed, name) : NULL;
     return own ? own : global;
 }
@@ -141,7 +145,8 @@ static Dl_serinfo *search_path_of(const char *path) {
     void *handle = gt_dlopen(path[0] ? path : NULL, RTLD_LAZY | RTLD_NOLOAD);
     Dl_serinfo size;
     Dl_serinfo *info = NULL;
-    if (handle && dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) == 0 && (info = malloc(size.dls_size))) {
+    if (handle && dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) == 0 &&
+        (info = malloc(size.dls_size))) {
         *info = size;
         dlinfo(handle, RTLD_DI_SERINFO, info);
     }

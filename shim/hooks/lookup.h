@@ -9,7 +9,7 @@
 struct gt_loaded {
     const char *path;
     uintptr_t start, end, bias;
-    const ElfW(Dyn) *dynamic;
+    const ElfW(Dyn) * dynamic;
     size_t index; // in the loader's order
 };
 

@@ -43,7 +43,8 @@
 #define LOADS_IMAGE(out, image) OUT(out), DETAIL(image), AFTER(gt_after_load_image)
 #define LOADS_FILE(out, path) OUT(out), DETAIL(path), AFTER(gt_after_load_file)
 #define LOADS_MODEL(out, path) OUT(out), DETAIL(path), AFTER(gt_after_load_model)
-#define FINDS_KERNEL(out, code, name) OUT(out), DETAIL(code), NAMED(name), AFTER(gt_after_find_kernel)
+#define FINDS_KERNEL(out, code, name)                                                              \
+    OUT(out), DETAIL(code), NAMED(name), AFTER(gt_after_find_kernel)
 #define NAMES_KERNEL(handle, name) KERNEL(handle), NAMED(name), AFTER(gt_after_find_kernel)
 #define ALIASES(out, handle) OUT(out), KERNEL(handle), AFTER(gt_after_alias)
 #define ENTRY_POINT(name, out) DETAIL(name), OUT(out), AFTER(gt_after_entry_point)
@@ -92,8 +93,8 @@
 const struct gt_hook gt_hooks[GT_HOOK_END] = {
 #define HOOK(api, since, name, ...)                                                                \
     [GT_CALL_##name] = {#name,                                                                     \
-                        {(void *)variant0_##name, (void *)variant1_##name, (void *)variant2_##name, \
-                         (void *)variant3_##name},                                                 \
+                        {(void *)variant0_##name, (void *)variant1_##name,                         \
+                         (void *)variant2_##name, (void *)variant3_##name},                        \
                         since,                                                                     \
                         GT_API_##api},
 #define CUSTOM HOOK

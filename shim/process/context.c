@@ -17,12 +17,42 @@ enum { START_TIME_FIELD = 22, CGROUP_UNLIMITED_DIGITS = 18 };
 static char text[2 * GT_NOTE_TEXT_MAX], clean[GT_NOTE_TEXT_MAX];
 
 // A name that ends in '=' must match whole; the others are beginnings.
-static const char *const allowed_variables[] = {
-    "CUDA_", "NVIDIA_", "NCCL_", "CUBLAS_", "CUDNN_", "PYTORCH_", "TORCH_", "XLA_", "TF_", "GGML_",
-    "LLAMA_ARG_", "CUPY_", "FLAGS_", "VLLM_", "SGLANG_", "ORT_", "ASCEND_", "ATB_", "HCCL_", "NPU_",
-    "TASK_QUEUE_ENABLE=", "GPUTRACE_", "LD_LIBRARY_PATH=", "LD_PRELOAD=", "WSL_DISTRO_NAME=",
-    "RANK=", "LOCAL_RANK=", "WORLD_SIZE=", "RANK_ID=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=",
-    "PMIX_RANK=", "SLURM_PROCID=", "MV2_COMM_WORLD_RANK=", "PADDLE_TRAINER_ID=", "HOROVOD_RANK="};
+static const char *const allowed_variables[] = {"CUDA_",
+                                                "NVIDIA_",
+                                                "NCCL_",
+                                                "CUBLAS_",
+                                                "CUDNN_",
+                                                "PYTORCH_",
+                                                "TORCH_",
+                                                "XLA_",
+                                                "TF_",
+                                                "GGML_",
+                                                "LLAMA_ARG_",
+                                                "CUPY_",
+                                                "FLAGS_",
+                                                "VLLM_",
+                                                "SGLANG_",
+                                                "ORT_",
+                                                "ASCEND_",
+                                                "ATB_",
+                                                "HCCL_",
+                                                "NPU_",
+                                                "TASK_QUEUE_ENABLE=",
+                                                "GPUTRACE_",
+                                                "LD_LIBRARY_PATH=",
+                                                "LD_PRELOAD=",
+                                                "WSL_DISTRO_NAME=",
+                                                "RANK=",
+                                                "LOCAL_RANK=",
+                                                "WORLD_SIZE=",
+                                                "RANK_ID=",
+                                                "OMPI_COMM_WORLD_RANK=",
+                                                "PMI_RANK=",
+                                                "PMIX_RANK=",
+                                                "SLURM_PROCID=",
+                                                "MV2_COMM_WORLD_RANK=",
+                                                "PADDLE_TRAINER_ID=",
+                                                "HOROVOD_RANK="};
 
 static void record_environment(void) {
     for (char **entry = environ; entry && *entry; entry++) {

@@ -40,8 +40,8 @@ GT_EXPORT void quick_exit(int status) {
 
 static int replace(int function, const char *path, char *const *arguments, char *const *variables) {
     gt_session_end(GT_END_EXEC, 0);
-    int result =
-        ((int (*)(const char *, char *const *, char *const *))next(function))(path, arguments, variables);
+    int result = ((int (*)(const char *, char *const *, char *const *))next(function))(
+        path, arguments, variables);
     gt_session_end(GT_END_NONE, 0);
     return result;
 }

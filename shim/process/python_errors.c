@@ -55,7 +55,8 @@ static void record_if_being_printed(uintptr_t arguments) {
     static uint64_t last;
     static unsigned printed;
     uintptr_t name = ((const uintptr_t *)(arguments + gt_python->tuple_items))[1];
-    if (printed >= PRINTED_LIMIT || strcmp((const char *)name + gt_python->ascii_data, "tb_frame") != 0)
+    if (printed >= PRINTED_LIMIT ||
+        strcmp((const char *)name + gt_python->ascii_data, "tb_frame") != 0)
         return;
     uintptr_t parts[3];
     python.get_handled(&parts[0], &parts[1], &parts[2]);

@@ -14,9 +14,9 @@ static bool is_word_character(char character) {
 
 bool gt_name_is_secret(const char *name, size_t length) {
     // The first six count only at the end of a word.
-    static const char *const words[] = {"token",  "key",    "auth",       "pass",   "pwd",    "keys",
-                                        "secret", "passw",  "passphrase", "credential", "bearer",
-                                        "cookie", "authorization"};
+    static const char *const words[] = {
+        "token", "key",        "auth",       "pass",   "pwd",    "keys",         "secret",
+        "passw", "passphrase", "credential", "bearer", "cookie", "authorization"};
     enum { WHOLE_WORDS = 6 };
     for (size_t word = 0; word < GT_COUNT(words); word++) {
         size_t size = strlen(words[word]);
@@ -29,8 +29,8 @@ bool gt_name_is_secret(const char *name, size_t length) {
 }
 
 static bool looks_like_token(const char *word, size_t length) {
-    static const char *const beginnings[] = {"hf_", "sk-", "ghp_", "gho_", "github_pat_", "glpat-",
-                                             "xox", "AKIA", "nvapi-", "eyJ"};
+    static const char *const beginnings[] = {"hf_",    "sk-", "ghp_", "gho_",   "github_pat_",
+                                             "glpat-", "xox", "AKIA", "nvapi-", "eyJ"};
     enum { SHORTEST_TOKEN = 20 };
     for (size_t i = 0; length >= SHORTEST_TOKEN && i < GT_COUNT(beginnings); i++)
         if (strncmp(word, beginnings[i], strlen(beginnings[i])) == 0)
@@ -89,7 +89,8 @@ void gt_copy_without_secrets(const char *text, size_t size, char *out, size_t ou
         const char *after = word + length;
         after += after < copy.end && (*after == '"' || *after == '\'');
         after += after < copy.end && *after == ' ' && after + 1 < copy.end && after[1] == '=';
-        bool takes_value = word[0] == '-' || (after < copy.end && (*after == '=' || *after == ':')) ||
+        bool takes_value = word[0] == '-' ||
+                           (after < copy.end && (*after == '=' || *after == ':')) ||
                            (length == 6 && strncasecmp(word, "bearer", 6) == 0);
         if (looks_like_token(word, length)) {
             hide(&copy, span_until(&copy, " \n\"'&;,"));

@@ -15,7 +15,8 @@ enum { SIGNAL_STACK_SIZE = 256 << 10, STANDARD_SIGNALS = 32 };
 
 // Faults are always seen, and then passed on. The others are taken only while they would kill.
 #define BIT(signal) (1U << (signal))
-static const uint32_t faults = BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE) | BIT(SIGABRT);
+static const uint32_t faults =
+    BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE) | BIT(SIGABRT);
 static const uint32_t terminations = BIT(SIGTERM) | BIT(SIGINT) | BIT(SIGHUP) | BIT(SIGQUIT) |
                                      BIT(SIGPIPE) | BIT(SIGTRAP) | BIT(SIGSYS) | BIT(SIGALRM) |
                                      BIT(SIGXCPU) | BIT(SIGXFSZ) | BIT(SIGUSR1) | BIT(SIGUSR2);
@@ -26,8 +27,8 @@ static bool table_is_locked;
 
 static int real_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     static void *next;
-    return ((int (*)(int, const struct sigaction *, struct sigaction *))gt_next(&next, "sigaction"))(
-        number, action, old);
+    return ((int (*)(int, const struct sigaction *, struct sigaction *))gt_next(
+        &next, "sigaction"))(number, action, old);
 }
 
 __attribute__((constructor)) void gt_signals_prepare(void) {
@@ -57,8 +58,8 @@ static void on_signal(int number, siginfo_t *info, void *context);
 static int apply(int number, const struct sigaction *wanted) {
     bool is_default = wanted->sa_handler == SIG_DFL;
     // Process 1 is not killed by a default disposition, so it is not to be interrupted either.
-    bool intercepts = is_among(faults, number) ? wanted->sa_handler != SIG_IGN
-                                               : is_default && installed_in != 1;
+    bool intercepts =
+        is_among(faults, number) ? wanted->sa_handler != SIG_IGN : is_default && installed_in != 1;
     struct sigaction actual = *wanted;
     if (intercepts) {
         actual.sa_sigaction = on_signal;
@@ -165,13 +166,15 @@ static int change(int number, const struct sigaction *action, struct sigaction *
     return result;
 }
 
-GT_EXPORT int sigaction(int sig, const struct sigaction *restrict act, struct sigaction *restrict oact) {
+GT_EXPORT int sigaction(int sig, const struct sigaction *restrict act,
+                        struct sigaction *restrict oact) {
     return change(sig, act, oact);
 }
 
 // The C library sets the disposition in its own way; afterwards it is taken over.
 static sighandler_t set_handler(void **next, const char *name, int number, sighandler_t handler) {
-    sighandler_t (*real)(int, sighandler_t) = (sighandler_t(*)(int, sighandler_t))gt_next(next, name);
+    sighandler_t (*real)(int, sighandler_t) =
+        (sighandler_t(*)(int, sighandler_t))gt_next(next, name);
     if (!GT_LOAD(installed_in) || !is_among(faults | terminations, number))
         return real(number, handler);
     struct sigaction previous;
@@ -196,7 +199,8 @@ GT_EXPORT sighandler_t __sysv_signal(int sig, sighandler_t handler) {
 
 void *gt_signal_stack_install(void *stack) {
     stack_t current;
-    if (!GT_LOAD(installed_in) || sigaltstack(NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE))
+    if (!GT_LOAD(installed_in) || sigaltstack(NULL, &current) != 0 ||
+        !(current.ss_flags & SS_DISABLE))
         return stack;
     if (stack || (stack = gt_pages(SIGNAL_STACK_SIZE)))
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);

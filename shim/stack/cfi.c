@@ -1,4 +1,5 @@
-// The encodings are those of DWARF 5, section 6.4, and the Linux Standard Base's "Exception Frames".
+// The encodings are those of DWARF 5, section 6.4, and the Linux Standard Base's "Exception
+// Frames".
 #include "shim/stack/cfi.h"
 
 #include <string.h>
@@ -273,7 +274,8 @@ static const uint8_t *find_entry(const uint8_t *index, uintptr_t address) {
 
 static bool to_slot(struct saved saved, int16_t *slot) {
     *slot = (int16_t)(saved.how == AT_OFFSET ? saved.offset / 8 : 0);
-    return saved.how == UNCHANGED || (saved.how == AT_OFFSET && *slot < 0 && *slot * 8L == saved.offset);
+    return saved.how == UNCHANGED ||
+           (saved.how == AT_OFFSET && *slot < 0 && *slot * 8L == saved.offset);
 }
 
 static union gt_rule reduce(const struct row *row) {

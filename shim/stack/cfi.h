@@ -6,7 +6,8 @@
 enum gt_rule_kind {
     GT_RULE_SP = 1,  // the frame's base is the stack pointer plus an offset
     GT_RULE_FP,      // ... the frame pointer plus an offset
-    GT_RULE_ALIGNED, // ... is stored at the frame pointer plus an offset, as is the old pointer at 0
+    GT_RULE_ALIGNED, // ... is stored at the frame pointer plus an offset, as is the old pointer at
+                     // 0
     GT_RULE_SIGNAL,  // the kernel's signal frame
     GT_RULE_LAST,    // the outermost frame, or code with no unwind table
     GT_RULE_COMPLEX, // needs other registers: a full unwinder must take over

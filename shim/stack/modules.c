@@ -42,7 +42,7 @@ void gt_modules_after_fork(void) {
     memset(&modules, 0, sizeof modules);
 }
 
-static void read_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) *segment, char *hex) {
+static void read_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) * segment, char *hex) {
     const uint8_t *at = (const uint8_t *)(info->dlpi_addr + segment->p_vaddr);
     const uint8_t *end = at + segment->p_memsz;
     size_t pad = segment->p_align == 8 ? 7 : 3;

@@ -31,7 +31,8 @@ void gt_python_after_fork(void) {
 }
 
 static const struct gt_python_layout *layout_for(const char *version) {
-    if (strncmp(version, "3.", 2) != 0 || strstr(version, "free-threading") || strstr(version, "PyPy"))
+    if (strncmp(version, "3.", 2) != 0 || strstr(version, "free-threading") ||
+        strstr(version, "PyPy"))
         return NULL;
     for (size_t i = 0; i < GT_COUNT(gt_python_layouts); i++)
         if (gt_python_layouts[i].minor == strtol(version + 2, NULL, 10))
@@ -42,7 +43,8 @@ static const struct gt_python_layout *layout_for(const char *version) {
 void gt_python_find(void) {
     if (GT_LOAD(interpreter.looked) || !gt_settings()->python)
         return;
-    const char *(*get_version)(void) = (const char *(*)(void))gt_dlsym(RTLD_DEFAULT, "Py_GetVersion");
+    const char *(*get_version)(void) =
+        (const char *(*)(void))gt_dlsym(RTLD_DEFAULT, "Py_GetVersion");
     if (!get_version) {
         dlerror();
         return;
@@ -177,8 +179,8 @@ void gt_python_capture(struct gt_python_stack *stack) {
     const struct gt_python_layout *layout = GT_LOAD(gt_python);
     stack->hash = stack->count = 0;
     uintptr_t thread_state = layout && interpreter.is_initialized() ? interpreter.this_thread() : 0;
-    if (!thread_state ||
-        (GT_UNLIKELY(!GT_LOAD(interpreter.layout_confirmed)) && !confirm_layout(layout, thread_state)))
+    if (!thread_state || (GT_UNLIKELY(!GT_LOAD(interpreter.layout_confirmed)) &&
+                          !confirm_layout(layout, thread_state)))
         return;
     uintptr_t frame = word_at(thread_state + layout->thread_frame);
     if (layout->cframe_frame >= 0 && frame)

@@ -6,10 +6,10 @@
 
 struct gt_python_layout {
     uint16_t minor;
-    uint16_t thread_frame;  // to the top frame, or to the _PyCFrame that holds it
-    int16_t cframe_frame;   // -1 where there is no _PyCFrame
+    uint16_t thread_frame; // to the top frame, or to the _PyCFrame that holds it
+    int16_t cframe_frame;  // -1 where there is no _PyCFrame
     uint16_t frame_previous, frame_code, frame_instruction, frame_locals;
-    uint16_t frame_entry;   // 3.11: is_entry; from 3.12: owner
+    uint16_t frame_entry; // 3.11: is_entry; from 3.12: owner
     uint16_t code_arguments, code_first_line, code_file, code_name, code_qualified_name;
     uint16_t code_instructions; // 0 where a frame holds an index instead of a pointer
     uint16_t ascii_data, compact_data, tuple_items, split_values;

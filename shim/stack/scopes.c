@@ -92,7 +92,8 @@ uint32_t gt_scope_child(uint32_t parent, enum gt_scope_kind kind, const char *na
 }
 
 static void remove_at(struct scopes *scopes, unsigned at) {
-    memmove(&scopes->open[at], &scopes->open[at + 1], (--scopes->count - at) * sizeof(struct scope));
+    memmove(&scopes->open[at], &scopes->open[at + 1],
+            (--scopes->count - at) * sizeof(struct scope));
     scopes->numbered = GT_MIN(scopes->numbered, at);
 }
 
@@ -112,7 +113,8 @@ uint32_t gt_scope_current(struct gt_thread *thread) {
     if (GT_LIKELY(!scopes || !scopes->count))
         return base;
     uint64_t ends = GT_LOAD(ended_count);
-    for (uint64_t end = GT_MAX(scopes->ends_seen + ENDED_SLOTS, ends) - ENDED_SLOTS; end < ends; end++)
+    for (uint64_t end = GT_MAX(scopes->ends_seen + ENDED_SLOTS, ends) - ENDED_SLOTS; end < ends;
+         end++)
         remove_id(scopes, GT_LOAD(ended[end % ENDED_SLOTS]));
     scopes->ends_seen = ends;
     for (unsigned at = scopes->numbered; at < scopes->count; at = ++scopes->numbered)

@@ -30,8 +30,9 @@ static uint32_t intern_native(const struct gt_native_stack *stack) {
     gt_modules_sync();
     for (size_t i = stack->count; i-- > 0;) {
         const struct gt_module *module = gt_module_at(stack->addresses[i]);
-        node = GT_INTERN(GT_NOTE_NATIVE, GT_NUMBERS(node, module ? module->id : 0,
-                                                    stack->addresses[i] - (module ? module->bias : 0)));
+        node = GT_INTERN(GT_NOTE_NATIVE,
+                         GT_NUMBERS(node, module ? module->id : 0,
+                                    stack->addresses[i] - (module ? module->bias : 0)));
     }
     if (node)
         gt_shared_put(&native_stacks, stack->hash, node);

@@ -115,8 +115,9 @@ static bool step_checked(struct registers *registers, union gt_rule rule) {
         base = gt_safe_word(base);
         registers->fp = gt_safe_word(registers->fp);
     }
-    uintptr_t return_address =
-        rule.return_slot ? gt_safe_word(base + (uintptr_t)(rule.return_slot * 8L)) : registers->link;
+    uintptr_t return_address = rule.return_slot
+                                   ? gt_safe_word(base + (uintptr_t)(rule.return_slot * 8L))
+                                   : registers->link;
     if (!return_address || base < registers->sp)
         return false;
     if (rule.fp_slot)
@@ -190,11 +191,11 @@ void gt_unwind(const struct gt_origin *origin, struct gt_stack_window *window,
     bool finished = false;
     while (count < GT_NATIVE_FRAMES) {
         union gt_rule rule = rule_at(address);
-        uintptr_t base = (rule.kind == GT_RULE_SP ? sp : fp) + (uintptr_t)(intptr_t)rule.base_offset;
+        uintptr_t base =
+            (rule.kind == GT_RULE_SP ? sp : fp) + (uintptr_t)(intptr_t)rule.base_offset;
         finished = rule.kind == GT_RULE_LAST;
-        if (GT_UNLIKELY(!finished &&
-                        (rule.kind > GT_RULE_FP || !rule.return_slot || base <= sp ||
-                         (base > window->high && !widen(window, base)))))
+        if (GT_UNLIKELY(!finished && (rule.kind > GT_RULE_FP || !rule.return_slot || base <= sp ||
+                                      (base > window->high && !widen(window, base)))))
             break;
         if (GT_LIKELY(!gt_is_shim_code(address))) {
             stack->addresses[count++] = address;

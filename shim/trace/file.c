@@ -100,7 +100,8 @@ static struct piece add_extent(uint32_t stream, uint64_t position, uint64_t size
     if (fd >= 0)
         close(fd);
     if (extent) {
-        struct gt_extent header = {.position = position, .size = size - sizeof header, .stream = stream};
+        struct gt_extent header = {
+            .position = position, .size = size - sizeof header, .stream = stream};
         memcpy(header.magic, GT_EXTENT_MAGIC, GT_MAGIC_SIZE);
         header.checksum = gt_extent_checksum(&header);
         *extent = header;
@@ -133,7 +134,8 @@ uint64_t gt_stream_reserve(enum gt_stream_id id, uint64_t size, uint64_t limit) 
     struct stream *stream = &file.streams[id];
     if (stream->capacity >= size)
         return stream->capacity;
-    uint64_t growth = GT_MAX(GT_MAX(size - stream->capacity, stream->capacity / 8), SMALLEST_GROWTH);
+    uint64_t growth =
+        GT_MAX(GT_MAX(size - stream->capacity, stream->capacity / 8), SMALLEST_GROWTH);
     growth = GT_MIN(growth, limit - stream->capacity);
     errno = EFBIG;
     if (stream->count == STREAM_EXTENTS || (id == GT_STREAM_RING && !ring_may_grow(growth)))
@@ -212,7 +214,8 @@ static struct gt_header *create_in_folder(unsigned *serial, bool *is_first) {
     if (folder < 0)
         return NULL;
     struct gt_folder_use use = gt_folder_measure(file.folder, true);
-    file.earlier_runs_bytes = use.bytes - GT_MIN(use.bytes, gt_folder_measure(file.folder, false).bytes);
+    file.earlier_runs_bytes =
+        use.bytes - GT_MIN(use.bytes, gt_folder_measure(file.folder, false).bytes);
     *is_first = gt_folder_has_generated_name(file.folder) ? created : !use.has_running_trace;
     errno = EDQUOT;
     struct gt_header *header = use.bytes + TRACE_MINIMUM <= gt_settings()->disk_limit
@@ -266,8 +269,8 @@ bool gt_file_create(unsigned *serial) {
 
     header->version = GT_FORMAT_VERSION;
     header->file_size = file.size;
-    header->commits[0] = (struct gt_commit){.ring_size = settings->ring_size,
-                                            .summary_stream = GT_STREAM_SUMMARY};
+    header->commits[0] =
+        (struct gt_commit){.ring_size = settings->ring_size, .summary_stream = GT_STREAM_SUMMARY};
     header->commits[0].checksum = gt_commit_checksum(&header->commits[0]);
     GT_BARRIER();
     memcpy(header->magic, GT_FILE_MAGIC, GT_MAGIC_SIZE);

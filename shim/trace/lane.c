@@ -113,7 +113,11 @@ static uint32_t *state_of(struct gt_event *record) {
     return (uint32_t *)((uint8_t *)record + offsetof(struct gt_event, op));
 }
 
-enum { STATE_OP = 0xff, STATE_PENDING = GT_EVENT_PENDING << 24, STATE_TAKEN = GT_EVENT_TAKEN << 24 };
+enum {
+    STATE_OP = 0xff,
+    STATE_PENDING = GT_EVENT_PENDING << 24,
+    STATE_TAKEN = GT_EVENT_TAKEN << 24
+};
 
 bool gt_lane_settle(struct gt_lane *lane, uint64_t number, bool succeeded) {
     if (lane->head - number > lane->mask)

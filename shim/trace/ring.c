@@ -89,8 +89,8 @@ static bool write_summary(struct gt_ring *ring) {
     enum gt_stream_id stream = ring->state.summary_stream ^ 1;
     errno = ENOMEM;
     bool written = !rows.failed &&
-                   gt_frame_put(&frame, ring->compressor, &(struct gt_part){rows.data, rows.size}, 1,
-                                ring->summary.events, 0) &&
+                   gt_frame_put(&frame, ring->compressor, &(struct gt_part){rows.data, rows.size},
+                                1, ring->summary.events, 0) &&
                    gt_stream_reserve(stream, frame.size, UINT64_MAX) >= frame.size;
     if (written) {
         gt_stream_write(stream, 0, frame.data, frame.size);

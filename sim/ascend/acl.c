@@ -92,7 +92,8 @@ int aclrtGetMemInfo(int attribute, size_t *free_bytes, size_t *total) {
     return rtMemGetInfoEx(attribute, free_bytes, total);
 }
 
-int aclrtReserveMemAddress(void **address, size_t bytes, size_t alignment, void *wish, uint64_t flags) {
+int aclrtReserveMemAddress(void **address, size_t bytes, size_t alignment, void *wish,
+                           uint64_t flags) {
     return rtReserveMemAddress(address, bytes, alignment, wish, flags);
 }
 

@@ -99,7 +99,8 @@ static int result_of(const struct sim_block *block, void **out) {
 }
 
 int rtMalloc(void **address, uint64_t bytes, uint32_t type, uint16_t module) {
-    CALL(true, bytes ? result_of(sim_allocate(&devices[current], bytes, &devices[current]), address) : INVALID);
+    CALL(true, bytes ? result_of(sim_allocate(&devices[current], bytes, &devices[current]), address)
+                     : INVALID);
 }
 
 int rtFree(void *address) {
@@ -115,10 +116,12 @@ int rtFreeHost(void *address) {
 }
 
 int rtMemGetInfoEx(int attribute, size_t *free_bytes, size_t *total) {
-    CALL(true, (*free_bytes = sim_free_bytes(&devices[current]), *total = devices[current].total, 0));
+    CALL(true,
+         (*free_bytes = sim_free_bytes(&devices[current]), *total = devices[current].total, 0));
 }
 
-int rtReserveMemAddress(void **address, size_t bytes, size_t alignment, void *wish, uint64_t flags) {
+int rtReserveMemAddress(void **address, size_t bytes, size_t alignment, void *wish,
+                        uint64_t flags) {
     CALL(true, result_of(sim_allocate(NULL, bytes, NULL), address));
 }
 
@@ -129,7 +132,9 @@ int rtReleaseMemAddress(void *address) {
 static int create_physical(void **handle, size_t bytes, const struct gpusim_rt_properties *place) {
     if (place->side == SIDE_DEVICE && place->device >= (uint32_t)device_count)
         return INVALID_DEVICE;
-    return result_of(sim_create_physical(place->side == SIDE_DEVICE ? &devices[place->device] : NULL, bytes), handle);
+    return result_of(
+        sim_create_physical(place->side == SIDE_DEVICE ? &devices[place->device] : NULL, bytes),
+        handle);
 }
 
 int rtMallocPhysical(void **handle, size_t bytes, const struct gpusim_rt_properties *properties,

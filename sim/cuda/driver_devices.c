@@ -107,10 +107,11 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device) {
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     // Limits of an ordinary card by attribute number, and 1 for the features that are simulated.
     static const int values[] = {
-        [1] = 1024,   1024,         1024,     64,           INT32_MAX,     65535,        65535,
-        49152,        65536,        32,       INT32_MAX,    65536,         1500000,      [16] = 64,
-        [38] = 4 << 20, [39] = 1536, [41] = 1, [81] = 102400, [82] = 65536, [83] = 1,    [95] = 1,
-        [97] = 101376, [102] = 1,   [106] = 16, [115] = 1};
+        [1] = 1024,  1024,          1024,          64,           INT32_MAX,
+        65535,       65535,         49152,         65536,        32,
+        INT32_MAX,   65536,         1500000,       [16] = 64,    [38] = 4 << 20,
+        [39] = 1536, [41] = 1,      [81] = 102400, [82] = 65536, [83] = 1,
+        [95] = 1,    [97] = 101376, [102] = 1,     [106] = 16,   [115] = 1};
     enum { MAJOR = 75, MINOR = 76 };
     ENTER_ON(device);
     int architecture = devices[device].architecture;

@@ -62,8 +62,9 @@ static int find(void **handle, const struct code *code, const char *name) {
 
 int cuModuleLoadData(void **module, const void *image) {
     ENTER(NEEDS_CONTEXT);
-    return runs_on(&(struct code){image}, (uint64_t)current->device->architecture) ? load(module, image)
-                                                                                   : NO_BINARY;
+    return runs_on(&(struct code){image}, (uint64_t)current->device->architecture)
+               ? load(module, image)
+               : NO_BINARY;
 }
 
 int cuModuleGetFunction(void **function, void *module, const char *name) {

@@ -57,7 +57,8 @@ int cuMemFree_v2(uint64_t address) {
 int cuArray3DCreate_v2(void **array, const struct gpusim_array *shape) {
     enum { FLOAT = 0x20 };
     ENTER(NEEDS_CONTEXT);
-    size_t elements = shape->width * (shape->height ? shape->height : 1) * (shape->depth ? shape->depth : 1);
+    size_t elements =
+        shape->width * (shape->height ? shape->height : 1) * (shape->depth ? shape->depth : 1);
     return allocate((uint64_t *)array, current->device,
                     elements * shape->channels * (shape->format == FLOAT ? 4 : 1), current);
 }
@@ -85,7 +86,8 @@ int cuMemFreeHost(void *address) {
 
 int cuMemHostRegister_v2(void *address, size_t bytes, unsigned flags) {
     ENTER(NEEDS_CONTEXT);
-    return pinned_bytes + bytes > sim_setting("GPUSIM_PINNED_LIMIT", UINT64_MAX) ? OUT_OF_MEMORY : 0;
+    return pinned_bytes + bytes > sim_setting("GPUSIM_PINNED_LIMIT", UINT64_MAX) ? OUT_OF_MEMORY
+                                                                                 : 0;
 }
 
 int cuMemHostUnregister(void *address) {

@@ -11,7 +11,9 @@ enum { CUDA_OUT_OF_MEMORY = 2 };
 
 static int create(void **handle, size_t bytes, int out_of_memory, int not_initialised) {
     int code = cudaMalloc(handle, bytes);
-    return code ? (code == CUDA_OUT_OF_MEMORY && cudaFree(NULL) == 0 ? out_of_memory : not_initialised) : 0;
+    return code ? (code == CUDA_OUT_OF_MEMORY && cudaFree(NULL) == 0 ? out_of_memory
+                                                                     : not_initialised)
+                : 0;
 }
 
 #if defined(BUILD_cublas)
@@ -54,7 +56,8 @@ API int cudnnDestroy(void *handle) {
 API int ncclCommInitAll(void **communicators, int count, const int *devices) {
     int code = 0;
     for (int i = 0; !code && i < count; i++)
-        code = cudaSetDevice(devices ? devices[i] : i) ? 1 : create(&communicators[i], 64 << 20, 1, 1);
+        code =
+            cudaSetDevice(devices ? devices[i] : i) ? 1 : create(&communicators[i], 64 << 20, 1, 1);
     return code;
 }
 

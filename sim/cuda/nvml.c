@@ -31,7 +31,8 @@ SIM_EXPORT int nvmlShutdown(void) {
 }
 
 SIM_EXPORT int nvmlSystemGetDriverVersion(char *version, unsigned size) {
-    snprintf(version, size, "%s", sim_setting("GPUSIM_DRIVER_VERSION", 13000) < 13000 ? "535.54" : "580.65");
+    snprintf(version, size, "%s",
+             sim_setting("GPUSIM_DRIVER_VERSION", 13000) < 13000 ? "535.54" : "580.65");
     return 0;
 }
 
@@ -47,7 +48,8 @@ SIM_EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, struct sim_device *
 
 SIM_EXPORT int nvmlDeviceGetHandleByUUID(const char *uuid, struct sim_device **device) {
     enum { LENGTH = 40 };
-    if (strlen(uuid) != LENGTH || strncmp(uuid, "GPU-51515151-5151-5151-5151-5151515151", LENGTH - 2) != 0)
+    if (strlen(uuid) != LENGTH ||
+        strncmp(uuid, "GPU-51515151-5151-5151-5151-5151515151", LENGTH - 2) != 0)
         return NOT_FOUND;
     return nvmlDeviceGetHandleByIndex_v2((unsigned)strtoul(uuid + LENGTH - 2, NULL, 16), device);
 }
@@ -78,13 +80,15 @@ SIM_EXPORT int nvmlDeviceGetMemoryInfo(const struct sim_device *device, uint64_t
 SIM_EXPORT int nvmlDeviceGetComputeRunningProcesses_v3(const struct sim_device *device,
                                                        unsigned *room, struct process_info *infos) {
     struct sim_user users[SIM_PROCESS_LIMIT];
-    *room = (unsigned)sim_users(device, users, *room < SIM_PROCESS_LIMIT ? *room : SIM_PROCESS_LIMIT);
+    *room =
+        (unsigned)sim_users(device, users, *room < SIM_PROCESS_LIMIT ? *room : SIM_PROCESS_LIMIT);
     for (unsigned i = 0; i < *room; i++)
         infos[i] = (struct process_info){users[i].pid, users[i].bytes, {0}};
     return sim_call(__func__, false, false);
 }
 
-SIM_EXPORT int nvmlDeviceGetComputeRunningProcesses(const struct sim_device *device, unsigned *room) {
+SIM_EXPORT int nvmlDeviceGetComputeRunningProcesses(const struct sim_device *device,
+                                                    unsigned *room) {
     *room = 0;
     return 0;
 }

@@ -30,8 +30,12 @@ int cudaMallocArray(void **array, const struct gpusim_channels *channels, size_t
                     size_t height, unsigned flags) {
     enum { BYTES = 0x01, FLOATS = 0x20 };
     int bits = channels->x + channels->y + channels->z + channels->w;
-    struct gpusim_array shape = {width, height, 0, channels->x == 32 ? FLOATS : BYTES,
-                                 (unsigned)bits / (channels->x == 32 ? 32 : 8), flags};
+    struct gpusim_array shape = {width,
+                                 height,
+                                 0,
+                                 channels->x == 32 ? FLOATS : BYTES,
+                                 (unsigned)bits / (channels->x == 32 ? 32 : 8),
+                                 flags};
     IN_CONTEXT(driver.cuArray3DCreate(array, &shape));
 }
 

@@ -93,7 +93,8 @@ const char *cudaGetErrorString(int code) {
                                         [209] = "no kernel image is available",
                                         [700] = "an illegal memory access was encountered",
                                         [719] = "unspecified launch failure"};
-    return (size_t)code < sizeof texts / sizeof *texts && texts[code] ? texts[code] : "unknown error";
+    return (size_t)code < sizeof texts / sizeof *texts && texts[code] ? texts[code]
+                                                                      : "unknown error";
 }
 
 API const char *cudaGetErrorName(int code) {
@@ -148,19 +149,21 @@ API int cudaDeviceGetAttribute(int *value, int attribute, int device) {
 
 static int describe(uint8_t *properties, int device) {
     // Each field of cudaDeviceProp: its attribute number, and its offset in CUDA 12 and in 13.
-    static const int fields[][3] = {
-        {8, 296, 296},  {12, 304, 304}, {10, 308, 308}, {11, 312, 312}, {1, 320, 320},  {2, 324, 324},
-        {3, 328, 328},  {4, 332, 332},  {5, 336, 336},  {6, 340, 340},  {7, 344, 344},  {9, 352, 352},
-        {75, 360, 360}, {76, 364, 364}, {16, 388, 384}, {41, 604, 588}, {38, 616, 596}, {39, 624, 604},
-        {81, 640, 624}, {82, 648, 632}, {95, 688, 668}, {97, 696, 672}, {106, 712, 688}};
+    static const int fields[][3] = {{8, 296, 296},  {12, 304, 304}, {10, 308, 308}, {11, 312, 312},
+                                    {1, 320, 320},  {2, 324, 324},  {3, 328, 328},  {4, 332, 332},
+                                    {5, 336, 336},  {6, 340, 340},  {7, 344, 344},  {9, 352, 352},
+                                    {75, 360, 360}, {76, 364, 364}, {16, 388, 384}, {41, 604, 588},
+                                    {38, 616, 596}, {39, 624, 604}, {81, 640, 624}, {82, 648, 632},
+                                    {95, 688, 668}, {97, 696, 672}, {106, 712, 688}};
     enum { NAME_SIZE = 256, UUID = 256, TOTAL = 288, SMALLEST_SIZE = 728 };
     memset(properties, 0, SMALLEST_SIZE);
     int code = driver.cuDeviceGetName((char *)properties, NAME_SIZE, device);
     driver.cuDeviceGetUuid(properties + UUID, device);
     driver.cuDeviceTotalMem((size_t *)(properties + TOTAL), device);
     for (size_t i = 0; !code && i < sizeof fields / sizeof *fields; i++)
-        driver.cuDeviceGetAttribute((int *)(properties + fields[i][RUNTIME_VERSION >= 13000 ? 2 : 1]),
-                                    fields[i][0], device);
+        driver.cuDeviceGetAttribute(
+            (int *)(properties + fields[i][RUNTIME_VERSION >= 13000 ? 2 : 1]), fields[i][0],
+            device);
     return code;
 }
 

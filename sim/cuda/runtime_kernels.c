@@ -59,8 +59,9 @@ API char __cudaInitModule(void **binary) {
     return 1;
 }
 
-void __cudaRegisterFunction(void **binary, const void *stub, char *device_function, const char *name,
-                            int limit, void *a, void *b, void *c, void *d, void *e) {
+void __cudaRegisterFunction(void **binary, const void *stub, char *device_function,
+                            const char *name, int limit, void *a, void *b, void *c, void *d,
+                            void *e) {
     struct kernel *kernel = zeroed(sizeof *kernel);
     pthread_mutex_lock(&lock);
     *kernel = (struct kernel){stub, name, (struct binary *)binary, .next = *bucket_of(stub)};
@@ -77,7 +78,8 @@ static int load(struct kernel *kernel) {
             code = driver.cuModuleGetFunction(&function, binary->loaded, kernel->name);
     } else {
         if (!binary->loaded)
-            code = driver.cuLibraryLoadData(&binary->loaded, binary->wrapper, NULL, NULL, 0, NULL, NULL, 0);
+            code = driver.cuLibraryLoadData(&binary->loaded, binary->wrapper, NULL, NULL, 0, NULL,
+                                            NULL, 0);
         if (!code && !kernel->handle)
             code = driver.cuLibraryGetKernel(&kernel->handle, binary->loaded, kernel->name);
         if (!code)
@@ -112,7 +114,8 @@ API int __cudaGetKernel(void **kernel, const void *stub) {
     return 0;
 }
 
-static int launch(const void *kernel, struct configuration shape, void **arguments, bool per_thread) {
+static int launch(const void *kernel, struct configuration shape, void **arguments,
+                  bool per_thread) {
     void *function;
     int code = function_of(kernel, &function);
     return report(code ? code
@@ -125,7 +128,8 @@ static int launch(const void *kernel, struct configuration shape, void **argumen
 #define LAUNCHER(name, per_thread)                                                                 \
     API int name(const void *kernel, struct gpusim_dim3 grid, struct gpusim_dim3 block,            \
                  void **arguments, size_t shared, void *stream) {                                  \
-        return launch(kernel, (struct configuration){grid, block, shared, stream}, arguments, per_thread); \
+        return launch(kernel, (struct configuration){grid, block, shared, stream}, arguments,      \
+                      per_thread);                                                                 \
     }
 
 LAUNCHER(cudaLaunchKernel, false)
@@ -134,7 +138,8 @@ LAUNCHER(__cudaLaunchKernel, false)
 LAUNCHER(__cudaLaunchKernel_ptsz, true)
 LAUNCHER(cudaLaunchCooperativeKernel, false)
 
-API int cudaLaunchKernelExC(const struct configuration *shape, const void *kernel, void **arguments) {
+API int cudaLaunchKernelExC(const struct configuration *shape, const void *kernel,
+                            void **arguments) {
     return launch(kernel, *shape, arguments, false);
 }
 
@@ -159,7 +164,8 @@ int cudaFuncGetAttributes(void *attributes, const void *kernel) {
     int code = function_of(kernel, &function);
     memset(attributes, 0, ATTRIBUTES_SIZE);
     for (size_t i = 0; !code && i < sizeof fields / sizeof *fields; i++)
-        code = driver.cuFuncGetAttribute((int *)((char *)attributes + fields[i][1]), fields[i][0], function);
+        code = driver.cuFuncGetAttribute((int *)((char *)attributes + fields[i][1]), fields[i][0],
+                                         function);
     return report(code);
 }
 

@@ -62,7 +62,8 @@ int aclrtFree(void *address);
 int aclrtMallocHost(void **address, size_t bytes);
 int aclrtFreeHost(void *address);
 int aclrtGetMemInfo(int attribute, size_t *free_bytes, size_t *total);
-int aclrtReserveMemAddress(void **address, size_t bytes, size_t alignment, void *wish, uint64_t flags);
+int aclrtReserveMemAddress(void **address, size_t bytes, size_t alignment, void *wish,
+                           uint64_t flags);
 int aclrtReleaseMemAddress(void *address);
 int aclrtMallocPhysical(void **handle, size_t bytes, const struct gpusim_acl_properties *properties,
                         uint64_t flags);

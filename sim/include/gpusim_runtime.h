@@ -55,8 +55,9 @@ int cudaLaunchKernel(const void *kernel, struct gpusim_dim3 grid, struct gpusim_
                      void **arguments, size_t shared, void *stream);
 int cudaGetDriverEntryPoint(const char *name, void **function, uint64_t flags, int *status);
 void **__cudaRegisterFatBinary(void *wrapper);
-void __cudaRegisterFunction(void **binary, const void *stub, char *device_function, const char *name,
-                            int limit, void *a, void *b, void *c, void *d, void *e);
+void __cudaRegisterFunction(void **binary, const void *stub, char *device_function,
+                            const char *name, int limit, void *a, void *b, void *c, void *d,
+                            void *e);
 
 int cublasCreate_v2(void **handle);
 int cublasDestroy_v2(void *handle);
@@ -83,8 +84,9 @@ struct gpusim_wrapper {
 
 // Defines `name` as a kernel that was built for sm_<architecture> only.
 #define GPUSIM_KERNEL(name, architecture)                                                          \
-    __attribute__((section(".nv_fatbin"), used)) static const struct gpusim_fat_binary name##_code = \
-        {0xba55ed50, 1, 16, 64, 2, 0x101, 64, {0}, architecture, {0}};                             \
+    __attribute__((section(".nv_fatbin"),                                                          \
+                   used)) static const struct gpusim_fat_binary name##_code = {                    \
+        0xba55ed50, 1, 16, 64, 2, 0x101, 64, {0}, architecture, {0}};                              \
     static struct gpusim_wrapper name##_wrapper = {0x466243b1, 1, &name##_code, NULL};             \
     static char name[1];                                                                           \
     __attribute__((constructor)) static void register_##name(void) {                               \

@@ -40,9 +40,17 @@ def test_mstx_ranges_and_tensors(tracer):
 
 
 def test_two_ranks_on_one_card_add_up(tracer, tmp_path):
-    shared = {"GPUSIM_DEVICES": "A,16G;A,16G", "GPUSIM_STATE": tmp_path / "state", "GPUTRACE_DIR": tmp_path / "run2"}
-    _, command, options = tracer.prepare([program("ascend_cases"), "hold", 1, 14000], RANK=0, **shared)
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options) as first:
+    shared = {
+        "GPUSIM_DEVICES": "A,16G;A,16G",
+        "GPUSIM_STATE": tmp_path / "state",
+        "GPUTRACE_DIR": tmp_path / "run2",
+    }
+    _, command, options = tracer.prepare(
+        [program("ascend_cases"), "hold", 1, 14000], RANK=0, **shared
+    )
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options
+    ) as first:
         first.stdout.readline()
         run = case(tracer, "hold", 0, 4000, RANK=1, ASCEND_RT_VISIBLE_DEVICES=1, **shared)
         assert (run.verdict["kind"], run.verdict["rank"]) == ("other-process", 1)

@@ -6,7 +6,9 @@ from harness import BUILD, SIM, gputrace
 
 
 def doctor(*operands, **settings):
-    return json.loads(gputrace("doctor", "--json", *operands, **{"LD_LIBRARY_PATH": SIM, **settings}).stdout)
+    return json.loads(
+        gputrace("doctor", "--json", *operands, **{"LD_LIBRARY_PATH": SIM, **settings}).stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -28,12 +30,21 @@ def test_drivers(settings, kind):
 
 def test_a_driver_that_crashes_does_not_take_the_doctor_along(tmp_path):
     source = "int cuInit(void) { __builtin_trap(); }"
-    subprocess.run(["cc", "-shared", "-xc", "-", "-o", tmp_path / "libcuda.so.1"], input=source, text=True, check=True)
+    subprocess.run(
+        ["cc", "-shared", "-xc", "-", "-o", tmp_path / "libcuda.so.1"],
+        input=source,
+        text=True,
+        check=True,
+    )
     assert "did not get past cuInit" in doctor(LD_LIBRARY_PATH=tmp_path)["verdict"]["summary"]
 
 
 @pytest.mark.parametrize(("architecture", "kind"), [(75, "arch-mismatch"), (86, "ok")])
 def test_a_python_package(architecture, kind):
-    result = doctor("fastdeploy", PYTHONPATH=BUILD / "examples/site-packages", GPUSIM_DEVICES=f"A,8G,{architecture}")
+    result = doctor(
+        "fastdeploy",
+        PYTHONPATH=BUILD / "examples/site-packages",
+        GPUSIM_DEVICES=f"A,8G,{architecture}",
+    )
     assert (result["verdict"]["kind"], result["libraries"][0]["targets"]) == (kind, "sm_80")
     assert "neither a file" in gputrace("doctor", "no_such_package", expect=2).stderr

@@ -13,7 +13,12 @@ BUILT = BUILD / "examples"
 
 def mnn(tracer, runtime="static", driver_folder=None, **settings):
     libraries = tracer.folder / "libraries"
-    shutil.copytree(SIM, libraries, ignore=shutil.ignore_patterns("libcuda.so*", "*.p", "cuda1*"), dirs_exist_ok=True)
+    shutil.copytree(
+        SIM,
+        libraries,
+        ignore=shutil.ignore_patterns("libcuda.so*", "*.p", "cuda1*"),
+        dirs_exist_ok=True,
+    )
     # A copy, since the built file's RUNPATH leads to the simulated driver.
     engine = shutil.copy(BUILT / f"libmnn_{runtime}.so", libraries)
     if driver_folder:
@@ -39,7 +44,10 @@ def mnn(tracer, runtime="static", driver_folder=None, **settings):
 def test_mnn_is_not_memory(tracer, kind, folder, settings, phrase):
     run = mnn(tracer, driver_folder=folder, **settings)
     if kind == "driver-mismatch" and b"container" in next(run.folder.iterdir()).read_bytes():
-        kind, phrase = "no-device", "shows this process no device"  # no WSL folder is expected there
+        kind, phrase = (
+            "no-device",
+            "shows this process no device",
+        )  # no WSL folder is expected there
     assert run.process.returncode == -11
     assert run.verdict["kind"] == kind
     assert "No device memory was ever allocated" in run.said and phrase in run.said
@@ -64,7 +72,13 @@ def test_mnn_on_a_healthy_machine(tracer):
 
 def mindie(tracer, cache_gib, image_size):
     return tracer.preload(
-        [sys.executable, EXAMPLES / "mindie-vit/serve.py", BUILT / "libmindie_model.so", cache_gib, image_size],
+        [
+            sys.executable,
+            EXAMPLES / "mindie-vit/serve.py",
+            BUILT / "libmindie_model.so",
+            cache_gib,
+            image_size,
+        ],
         GPUSIM_DEVICES=";".join(["Atlas 300V Pro,44280M"] * 4),
         HCCL_BUFFSIZE=120,
     )
@@ -76,7 +90,9 @@ def check_the_vision_graph_asked(run):
     assert verdict["request"]["bytes"] == 125_829_120
     assert re.fullmatch(r"Qwen25VL_VIT_layer_\d+_graph", verdict["request"]["layer"])
     assert "Qwen25VL_VIT_graph >" in run.said and "EL0004" in run.text()
-    assert any("serve.py" in frame for frame in verdict["stack"]), "carried from the queueing thread"
+    assert any("serve.py" in frame for frame in verdict["stack"]), (
+        "carried from the queueing thread"
+    )
     assert "by segment" in run.report["notes"][0]
     return run.report["processes"][2]["devices"][0]["holders"]
 

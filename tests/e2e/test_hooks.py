@@ -24,7 +24,10 @@ def test_each_kind_of_memory_counts_once(tracer, binary):
     assert all(any("every_kind" in frame for frame in event["stack"]) for event in requests)
     assert (run.device["peak_bytes"], run.device["live_bytes"]) == (OBTAINED, 1000)
     launches = [event for event in run.events if event.get("kernel") and "stream" in event]
-    assert [(e["kernel"], "stack" in e) for e in launches] == [("scale_kernel", True), ("scale_kernel", False)]
+    assert [(e["kernel"], "stack" in e) for e in launches] == [
+        ("scale_kernel", True),
+        ("scale_kernel", False),
+    ]
     assert launches[0]["stream"] == requests[-1]["stream"] != 0
     assert run.verdict["kind"] == "ok" and run.report["simulated"]
     assert "on the simulator" in run.text()
@@ -55,7 +58,14 @@ def test_three_runtime_majors_loaded_locally_each_reach_their_own(tracer):
     plugins = [program(f"libplugin{major}.so") for major in ("11", "12", "")]
     run = tracer.case("plugins", *plugins, binary="driver_cases")
     assert run.process.stdout.split() == ["11080", "12090", "13000"]
-    assert [event["bytes"] for event in run.calls("cudaMalloc")] == [11080, 11081, 12090, 12091, 13000, 13001]
+    assert [event["bytes"] for event in run.calls("cudaMalloc")] == [
+        11080,
+        11081,
+        12090,
+        12091,
+        13000,
+        13001,
+    ]
 
 
 def test_absent_symbols_stay_absent(tracer):
@@ -76,7 +86,12 @@ def test_a_failed_free_frees_nothing_and_its_error_stays_pending(tracer):
 
 def test_memory_taken_inside_a_library_call_is_that_librarys(tracer):
     run = tracer.case("libraries", 1)
-    assert run.holders() == {"NCCL": 64 * MIB, "cuDNN": 16 * MIB, "cuBLAS": 8 * MIB, "load_weights": MIB}
+    assert run.holders() == {
+        "NCCL": 64 * MIB,
+        "cuDNN": 16 * MIB,
+        "cuBLAS": 8 * MIB,
+        "load_weights": MIB,
+    }
     assert run.calls("cuMemAlloc")[0]["within"] == "cublasCreate"
 
 
@@ -100,7 +115,9 @@ def queries_by_the_shim(tracer, *case, **options):
     for traced in (True, False):
         log = tracer.folder / f"calls-{tracer.count}.log"
         tracer.case(*case, traced=traced, GPUSIM_LOG=log, **options)
-        logs.append(collections.Counter(tuple(line.split()) for line in log.read_text().splitlines()))
+        logs.append(
+            collections.Counter(tuple(line.split()) for line in log.read_text().splitlines())
+        )
     assert not logs[1] - logs[0], "a call of the program's own is missing"
     return set(logs[0] - logs[1])
 
@@ -139,7 +156,16 @@ def test_the_shim_exports_only_hooks_and_needs_only_libc():
     rows = [line.split() for line in listing.splitlines() if re.search(r" (GLOBAL|WEAK) ", line)]
     exported = {row[7] for row in rows if "UND" not in row}
     table = subprocess.check_output(
-        ["cc", "-E", "-P", f"-I{ROOT}", "-xc", "-DHOOK(a,s,name,...)=name", "-DCUSTOM=HOOK", ROOT / "shim/hooks/table.def"],
+        [
+            "cc",
+            "-E",
+            "-P",
+            f"-I{ROOT}",
+            "-xc",
+            "-DHOOK(a,s,name,...)=name",
+            "-DCUSTOM=HOOK",
+            ROOT / "shim/hooks/table.def",
+        ],
         text=True,
     )
     assert exported - set(table.split()) == {
@@ -149,4 +175,7 @@ def test_the_shim_exports_only_hooks_and_needs_only_libc():
         "InitInjectionMstx",
     }  # fmt: skip
     assert set(table.split()) <= exported
-    assert all(re.match(r"lib(c|dl|pthread)\.|ld-", name) for name in re.findall(r"NEEDED.*\[(.*)\]", listing))
+    assert all(
+        re.match(r"lib(c|dl|pthread)\.|ld-", name)
+        for name in re.findall(r"NEEDED.*\[(.*)\]", listing)
+    )

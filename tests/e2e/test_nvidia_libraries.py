@@ -13,7 +13,9 @@ from harness import CACHE, SIM, gputrace
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 LIBRARIES = TOOLKIT / "lib64"
 SOURCE = Path(__file__).with_name("layer_norm.cu")
-pytestmark = pytest.mark.skipif(not (TOOLKIT / "bin/nvcc").exists(), reason="needs the CUDA toolkit")
+pytestmark = pytest.mark.skipif(
+    not (TOOLKIT / "bin/nvcc").exists(), reason="needs the CUDA toolkit"
+)
 
 
 def nvcc(output, *flags):
@@ -61,10 +63,15 @@ def built_for_four(tmp_path_factory):
 
 
 def doctor(*operands, **settings):
-    return json.loads(gputrace("doctor", "--json", *operands, **{"LD_LIBRARY_PATH": SIM, **settings}).stdout)
+    return json.loads(
+        gputrace("doctor", "--json", *operands, **{"LD_LIBRARY_PATH": SIM, **settings}).stdout
+    )
 
 
-@pytest.mark.parametrize(("architecture", "runs"), [(75, False), (86, True), (90, True), (103, True), (110, False), (121, True)])
+@pytest.mark.parametrize(
+    ("architecture", "runs"),
+    [(75, False), (86, True), (90, True), (103, True), (110, False), (121, True)],
+)
 def test_compatibility_of_what_nvcc_built(tracer, built_for_four, architecture, runs):
     card = f"A,16G,{architecture}"
     run = tracer.preload([built_for_four], GPUSIM_DEVICES=card)
@@ -77,7 +84,15 @@ def test_compatibility_of_what_nvcc_built(tracer, built_for_four, architecture, 
 @pytest.mark.parametrize("library", ["libcublas.so", "libcurand.so"])
 def test_targets_equal_cuobjdumps(library):
     cuobjdump = shutil.which("cuobjdump", path=f"{TOOLKIT}/bin:{CACHE}/cuobjdump/nvidia/cu13/bin")
-    listing = subprocess.run([cuobjdump, "-lelf", "-lptx", LIBRARIES / library], capture_output=True, text=True)
+    listing = subprocess.run(
+        [cuobjdump, "-lelf", "-lptx", LIBRARIES / library], capture_output=True, text=True
+    )
     expected = set(re.findall(r"sm_(\d+)[af]?\.(cubin|ptx)", listing.stdout))
-    found = re.findall(r"(sm|compute)_(\d+)", doctor(LIBRARIES / library)["libraries"][0]["targets"])
-    assert {(number, "cubin" if kind == "sm" else "ptx") for kind, number in found} == expected != set()
+    found = re.findall(
+        r"(sm|compute)_(\d+)", doctor(LIBRARIES / library)["libraries"][0]["targets"]
+    )
+    assert (
+        {(number, "cubin" if kind == "sm" else "ptx") for kind, number in found}
+        == expected
+        != set()
+    )

@@ -14,11 +14,15 @@ CASES = program("cases")
 def launch(folder, script):
     command = [GPUTRACE, "run", "-o", folder, "--", "sh", "-c", script]
     environment = clean_environment() | {"LD_LIBRARY_PATH": str(SIM)}
-    return subprocess.Popen(command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    return subprocess.Popen(
+        command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
 
 
 def test_plain_preload_says_where_the_trace_is_once(tracer, tmp_path):
-    run = tracer.preload(["sh", "-c", f"{CASES} fill 1 1; cd /; {CASES} fill 2 2"], GPUTRACE_DIR=None)
+    run = tracer.preload(
+        ["sh", "-c", f"{CASES} fill 1 1; cd /; {CASES} fill 2 2"], GPUTRACE_DIR=None
+    )
     [folder] = tmp_path.glob("gputrace-*")
     assert run.process.stderr == f"gputrace: recording; read it with: gputrace report {folder}\n"
     newest = json.loads(gputrace("report", "--json", cwd=tmp_path, TMPDIR=tmp_path).stdout)
@@ -34,15 +38,36 @@ def test_a_program_with_no_gpu_leaves_nothing(tracer):
 def test_exec_is_no_kill(tracer):
     run = tracer.case("replaces_itself")
     assert run.verdict["kind"] == "ok"
-    assert len(run.report["processes"]) == 2 and len({p["pid"] for p in run.report["processes"]}) == 1
+    assert (
+        len(run.report["processes"]) == 2 and len({p["pid"] for p in run.report["processes"]}) == 1
+    )
 
 
 def test_run_reports_a_failure_and_exits_as_the_program_did(tmp_path):
     short = tmp_path / "message"
-    result = gputrace("run", "--report-to", short, CASES, "fill", 10000, 8000, expect=1, cwd=tmp_path, LD_LIBRARY_PATH=SIM)
+    result = gputrace(
+        "run",
+        "--report-to",
+        short,
+        CASES,
+        "fill",
+        10000,
+        8000,
+        expect=1,
+        cwd=tmp_path,
+        LD_LIBRARY_PATH=SIM,
+    )
     assert "OUT OF MEMORY" in result.stderr and result.stdout == ""
     assert short.read_text().startswith("OUT OF MEMORY") and short.stat().st_size <= 4096
-    gputrace("run", "--", program("hazards"), "segfault", expect=-signal.SIGSEGV, cwd=tmp_path, LD_LIBRARY_PATH=SIM)
+    gputrace(
+        "run",
+        "--",
+        program("hazards"),
+        "segfault",
+        expect=-signal.SIGSEGV,
+        cwd=tmp_path,
+        LD_LIBRARY_PATH=SIM,
+    )
     assert "No such file" in gputrace("run", "no-such-program", expect=127, cwd=tmp_path).stderr
 
 
@@ -78,7 +103,10 @@ def test_run_reports_a_worker_while_the_others_hang(tmp_path):
 def test_npu_tensors_meets_torch_npus_condition(tmp_path):
     script = 'readlink -f "${LD_PRELOAD%%:*}"'
     result = gputrace("run", "--npu-tensors", "-o", tmp_path, "--", "sh", "-c", script)
-    assert result.stdout.endswith("/libascend_kernel_hook.so\n") and "cannot be preloaded" not in result.stderr
+    assert (
+        result.stdout.endswith("/libascend_kernel_hook.so\n")
+        and "cannot be preloaded" not in result.stderr
+    )
 
 
 def test_the_first_rank_to_fail_is_blamed_and_256_ranks_fit_a_screen(tracer):

@@ -27,7 +27,14 @@ def test_what_is_no_trace_gets_a_clear_message(tmp_path, reader):
 
 @pytest.fixture
 def wrapped_trace(tracer):
-    run = tracer.case("random_program", 1, 30_000, binary="hazards", GPUTRACE_RING_SIZE="64K", GPUSIM_DEVICES="A,6500M")
+    run = tracer.case(
+        "random_program",
+        1,
+        30_000,
+        binary="hazards",
+        GPUTRACE_RING_SIZE="64K",
+        GPUSIM_DEVICES="A,6500M",
+    )
     return next(run.folder.iterdir())
 
 
@@ -66,11 +73,15 @@ def test_a_later_format_is_refused_by_name(wrapped_trace):
 
 
 def test_the_stored_sample_of_format_1_opens_whole(tmp_path):
-    subprocess.run(["tar", "xf", ROOT / "tests/samples/format-1.tar.xz", "-C", tmp_path], check=True)
+    subprocess.run(
+        ["tar", "xf", ROOT / "tests/samples/format-1.tar.xz", "-C", tmp_path], check=True
+    )
     for expected in tmp_path.glob("*.json"):
         report, wanted = Run(expected.with_suffix("")).report, json.loads(expected.read_text())
         assert not report["partial"] and report["verdict"]["kind"] == wanted["kind"]
-        assert [[p["events"], p["dropped"], p["devices"][0]["peak_bytes"]] for p in report["processes"]] == wanted["processes"]
+        assert [
+            [p["events"], p["dropped"], p["devices"][0]["peak_bytes"]] for p in report["processes"]
+        ] == wanted["processes"]
     assert len(list(tmp_path.glob("*.json"))) == 2
     gputrace("list", tmp_path, "--rules", tmp_path / "rules.ini")
 
@@ -88,7 +99,10 @@ def test_a_stripped_library_gives_exported_names_and_offsets(tracer, tmp_path):
         subprocess.run(["strip", program(name), "-o", tmp_path / name], check=True)
     plugin = tracer.case("plugins", tmp_path / "libplugin.so", binary="driver_cases")
     assert plugin.calls("cudaMalloc")[0]["stack"][0] == "use_runtime (libplugin.so)"
-    assert all(re.fullmatch(r"cases\+0x\w+", layer) for layer in tracer.preload([tmp_path / "cases", "fill", 1, 2]).holders())
+    assert all(
+        re.fullmatch(r"cases\+0x\w+", layer)
+        for layer in tracer.preload([tmp_path / "cases", "fill", 1, 2]).holders()
+    )
 
 
 def test_a_rebuilt_file_never_lends_its_names(tracer, tmp_path):
@@ -112,10 +126,14 @@ def test_groups_and_moments(tracer):
     assert run.holders("--at", "end") == {"load_weights": MIB}
     assert run.holders("--by", "library", key="library") == {"cases": 64 * MIB}
     assert re.search(r"load_weights \(cases.c:\d+\) < reset", run.text("--by", "stack", "--full"))
-    between = (run.calls("cudaMalloc")[0]["time_ns"] + run.calls("cudaDeviceReset")[0]["time_ns"]) // 2
+    between = (
+        run.calls("cudaMalloc")[0]["time_ns"] + run.calls("cudaDeviceReset")[0]["time_ns"]
+    ) // 2
     clock = f"{between // 10**9 % 86400 // 3600}:{between // 10**9 % 3600 // 60}:{between % (60 * 10**9) / 1e9:.9f}"
     result = gputrace("report", "--json", run.folder, "--at", clock, TZ="UTC")
-    assert json.loads(result.stdout)["processes"][0]["devices"][0]["holders"][0]["bytes"] == 64 * MIB
+    assert (
+        json.loads(result.stdout)["processes"][0]["devices"][0]["holders"][0]["bytes"] == 64 * MIB
+    )
     assert "outside" in gputrace("report", run.folder, "--at", "9h", expect=2).stderr
 
 
@@ -136,7 +154,11 @@ def test_typos_get_a_suggestion():
 
 
 def test_check(tracer):
-    small, large, leaking = tracer.case("fill", 100, 50), tracer.case("fill", 100, 80), tracer.case("steps", 50, 50)
+    small, large, leaking = (
+        tracer.case("fill", 100, 50),
+        tracer.case("fill", 100, 80),
+        tracer.case("steps", 50, 50),
+    )
     limits = {
         (small.folder, "--max-peak", "150M"): 0,
         (small.folder, "--max-peak", "149M"): 1,

@@ -21,7 +21,10 @@ SAVED_AS = {
     "Windows": b"\xef\xbb\xbf" + RULES.replace("\n", "\r\n").encode(),
     "old Mac": RULES.replace("\n", "\r").encode(),
     "UTF-16": RULES.encode("utf-16"),
-    "other case": RULES.replace("role = kv-cache", "Role = KV_Cache").replace("[rule", "[RULE").replace("load_w", "Load_W").encode(),
+    "other case": RULES.replace("role = kv-cache", "Role = KV_Cache")
+    .replace("[rule", "[RULE")
+    .replace("load_w", "Load_W")
+    .encode(),
     "stray spaces": RULES.replace("\n", " \n\t ").replace(" = ", "\u00a0=  ").encode(),
 }
 
@@ -31,15 +34,25 @@ def test_a_users_rules(tracer, tmp_path, form):
     (tmp_path / "rules.ini").write_bytes(SAVED_AS[form])
     run = tracer.case("fill", 10000, 8000)
     report = run.json("--rules", tmp_path / "rules.ini")
-    assert report["processes"][0]["devices"][0]["holders"] == [{"role": "kv-cache", "layer": "Lookup table", "bytes": 10000 * MIB}]
+    assert report["processes"][0]["devices"][0]["holders"] == [
+        {"role": "kv-cache", "layer": "Lookup table", "bytes": 10000 * MIB}
+    ]
     assert report["verdict"]["advice"][0] == "Set table_size to 14.1 GiB."
-    assert json.loads(gputrace("report", "--json", run.folder, GPUTRACE_RULES=tmp_path / "rules.ini").stdout) == report
+    assert (
+        json.loads(
+            gputrace("report", "--json", run.folder, GPUTRACE_RULES=tmp_path / "rules.ini").stdout
+        )
+        == report
+    )
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("[rule a]\nfunction = f\nrole = wieghts\n", '3: unknown role "wieghts"; did you mean "weights"?'),
+        (
+            "[rule a]\nfunction = f\nrole = wieghts\n",
+            '3: unknown role "wieghts"; did you mean "weights"?',
+        ),
         ("[rule a]\nfuncton = f\n", '2: unknown key "functon"; did you mean "function"?'),
         ("\nrole = weights\n", "2: this comes before"),
         ("[rule a]\nfunction = f\nnonsense\n", '3: expected "key = value"'),
@@ -50,5 +63,7 @@ def test_a_users_rules(tracer, tmp_path, form):
 )
 def test_a_wrong_rule_gets_file_line_and_cause(tracer, tmp_path, content, message):
     (tmp_path / "bad.ini").write_text(content)
-    result = gputrace("report", tracer.case("fill", 1, 1).folder, "--rules", tmp_path / "bad.ini", expect=2)
+    result = gputrace(
+        "report", tracer.case("fill", 1, 1).folder, "--rules", tmp_path / "bad.ini", expect=2
+    )
     assert f"bad.ini:{message}" in result.stderr

@@ -16,7 +16,9 @@ def test_awkward_stacks_equal_a_full_unwind(tracer, tmp_path):
     shutil.copy(program("stacks"), tmp_path)
     run = tracer.preload([tmp_path / "stacks", "awkward"])
     (tmp_path / "stacks").unlink()  # so that frames are shown as offsets
-    expected = [[int(word, 16) for word in line.split()] for line in run.process.stdout.splitlines()]
+    expected = [
+        [int(word, 16) for word in line.split()] for line in run.process.stdout.splitlines()
+    ]
     stacks = [event["stack"][1:] for event in run.calls("cudaMalloc")]
     assert len(stacks) == len(expected) == 81
     for stack, returns in zip(stacks, expected):
@@ -26,7 +28,9 @@ def test_awkward_stacks_equal_a_full_unwind(tracer, tmp_path):
 
 
 def test_a_library_loaded_where_another_was(tracer, tmp_path):
-    copies = [shutil.copy(program("libplugin.so"), tmp_path / name) for name in ("one.so", "two.so")]
+    copies = [
+        shutil.copy(program("libplugin.so"), tmp_path / name) for name in ("one.so", "two.so")
+    ]
     run = tracer.case("reloads", *copies, binary="stacks")
     assert set(run.holders("--by", "library", key="library")) == {"one.so", "two.so"}
 
@@ -95,7 +99,11 @@ exec(sys.argv[1])
 @pytest.mark.parametrize(
     ("ending", "kind", "advice"),
     [
-        ("raise ValueError('No available memory for the cache blocks.')", "memory-budget", "Raise gpu_mem"),
+        (
+            "raise ValueError('No available memory for the cache blocks.')",
+            "memory-budget",
+            "Raise gpu_mem",
+        ),
         ("sys.exit(1)", "memory-budget", "Raise gpu_mem"),
         ("initialize_kv_cache(); _dummy_sampler_run()", "out-of-memory", "Lower gpu_mem"),
         ("raise KeyError('tokenizer')", "unknown", "Read the program's"),
@@ -109,7 +117,9 @@ def test_a_servers_memory_budget(tracer, tmp_path, ending, kind, advice):
     assert run.verdict["kind"] == kind and run.verdict["advice"][0].startswith(advice)
 
 
-@pytest.mark.parametrize("library", [[], [CACHE / "nvtx/nvidia/nvtx/lib/libnvToolsExt.so.1"]], ids=["v3", "v2"])
+@pytest.mark.parametrize(
+    "library", [[], [CACHE / "nvtx/nvidia/nvtx/lib/libnvToolsExt.so.1"]], ids=["v3", "v2"]
+)
 def test_nvtx(tracer, tmp_path, library):
     declarations = "int nvtxRangePushA(const char *), nvtxRangePop(void);"
     (tmp_path / "app.c").write_text(
@@ -125,5 +135,12 @@ def test_nvtx(tracer, tmp_path, library):
         }"""
     )
     includes = f"-I{CACHE}/nvtx/nvidia/nvtx/include"
-    subprocess.run(["cc", includes, "app.c", SIM / "libcudart.so.13", *library, "-ldl"], cwd=tmp_path, check=True)
-    assert tracer.preload([tmp_path / "a.out"], after=library).holders() == {"decoder": 2, "main": 1}
+    subprocess.run(
+        ["cc", includes, "app.c", SIM / "libcudart.so.13", *library, "-ldl"],
+        cwd=tmp_path,
+        check=True,
+    )
+    assert tracer.preload([tmp_path / "a.out"], after=library).holders() == {
+        "decoder": 2,
+        "main": 1,
+    }

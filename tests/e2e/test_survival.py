@@ -33,7 +33,9 @@ def test_a_million_calls_survive_sigkill(tracer, tmp_path):
 
 @pytest.mark.parametrize("ring", ["1K", "16K"])
 def test_a_ring_far_too_small_keeps_the_answer(tracer, tmp_path, ring):
-    run = tracer.case("threads", CALLS, tmp_path / "counts", binary="hazards", GPUTRACE_RING_SIZE=ring)
+    run = tracer.case(
+        "threads", CALLS, tmp_path / "counts", binary="hazards", GPUTRACE_RING_SIZE=ring
+    )
     assert run.report["processes"][0]["dropped"] > CALLS / 4
     assert (run.device["peak_bytes"], run.device["live_bytes"]) == (8 * GIB + 8 * MIB, 8 * MIB)
     assert run.holders() == {"reach_the_peak": 8 * GIB, "keep_for_ever": 8 * MIB}
@@ -46,7 +48,9 @@ def test_a_kill_at_any_moment(tracer, tmp_path, seed):
     path = tmp_path / "counts"
     chance = random.Random(seed)
     ring = chance.choice(["1K", "8K", "64M"])
-    run, process = tracer.start([program("hazards"), "threads", 10**9, path], GPUTRACE_RING_SIZE=ring)
+    run, process = tracer.start(
+        [program("hazards"), "threads", 10**9, path], GPUTRACE_RING_SIZE=ring
+    )
     while not path.exists() or path.stat().st_size < 64 or min(counts(path)) < 5:
         assert process.poll() is None
         time.sleep(0.002)
@@ -85,7 +89,9 @@ def test_stack_overflow(tracer):
     assert "recurse" in run.verdict["stack"][5]
 
 
-@pytest.mark.parametrize(("number", "kind"), [(signal.SIGABRT, "crash"), (signal.SIGTERM, "killed")])
+@pytest.mark.parametrize(
+    ("number", "kind"), [(signal.SIGABRT, "crash"), (signal.SIGTERM, "killed")]
+)
 def test_other_signals(tracer, number, kind):
     run = tracer.case("raises", int(number))
     assert run.process.returncode == -number
@@ -121,7 +127,9 @@ def test_short_threads_share_a_tail(tracer):
 
 @pytest.mark.parametrize("limit", [1, 100, 600])
 def test_a_file_size_limit_costs_one_line(tracer, limit):
-    run = tracer.case("file_size_limit", limit, binary="hazards", GPUTRACE_QUIET=1, TMPDIR=tracer.folder)
+    run = tracer.case(
+        "file_size_limit", limit, binary="hazards", GPUTRACE_QUIET=1, TMPDIR=tracer.folder
+    )
     assert run.process.returncode == 0
     assert len(run.process.stderr.splitlines()) <= 1
     assert limit == 600 or "too large" in run.process.stderr
@@ -140,8 +148,17 @@ def test_an_unwritable_folder_falls_back(tracer, tmp_path):
 
 
 def test_no_secret_is_recorded(tracer):
-    words = ["--api-key", "hunter1", "--token=hunter2", "https://me:hunter3@example.org", "--max-tokens", "9"]
-    run = tracer.case("fill", 1, 1, *words, VLLM_API_KEY="hunter4", HF_TOKEN="hunter5", NCCL_DEBUG="INFO")
+    words = [
+        "--api-key",
+        "hunter1",
+        "--token=hunter2",
+        "https://me:hunter3@example.org",
+        "--max-tokens",
+        "9",
+    ]
+    run = tracer.case(
+        "fill", 1, 1, *words, VLLM_API_KEY="hunter4", HF_TOKEN="hunter5", NCCL_DEBUG="INFO"
+    )
     [path] = run.folder.iterdir()
     assert b"hunter" not in path.read_bytes() and b"NCCL_DEBUG" in path.read_bytes()
     assert run.report["processes"][0]["command"].endswith("--max-tokens 9")

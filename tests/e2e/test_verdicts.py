@@ -53,7 +53,9 @@ def test_verdict(tracer, name, binary):
     run = tracer.case(*case, binary=binary, GPUSIM_STATE=tracer.folder / "state", **settings)
     assert run.verdict["kind"] == kind, run.text()
     for phrase in phrases:
-        assert phrase in run.said + str(run.device["holders"] if "fill" in case and kind == "out-of-memory" else "")
+        assert phrase in run.said + str(
+            run.device["holders"] if "fill" in case and kind == "out-of-memory" else ""
+        )
     assert len(run.text().splitlines()) <= 40
     assert run.json("--lang", "zh")["verdict"]["kind"] == kind
 
@@ -61,9 +63,19 @@ def test_verdict(tracer, name, binary):
 def test_the_asker_is_kept_apart_from_the_holder(tracer):
     run = tracer.case("fill", 10000, 8000)
     verdict = run.verdict
-    assert verdict["request"] == {"role": "kv-cache", "layer": "build_kv_cache", "bytes": 8000 * MIB}
-    assert verdict["first_error"] == {"call": "cudaMalloc", "code": 2, "name": "cudaErrorMemoryAllocation"}
-    assert run.device["holders"] == [{"role": "weights", "layer": "load_weights", "bytes": 10000 * MIB}]
+    assert verdict["request"] == {
+        "role": "kv-cache",
+        "layer": "build_kv_cache",
+        "bytes": 8000 * MIB,
+    }
+    assert verdict["first_error"] == {
+        "call": "cudaMalloc",
+        "code": 2,
+        "name": "cudaErrorMemoryAllocation",
+    }
+    assert run.device["holders"] == [
+        {"role": "weights", "layer": "load_weights", "bytes": 10000 * MIB}
+    ]
     assert verdict["device_memory"] == {
         "total_bytes": 16 * GIB, "free_bytes": 6128 * MIB, "own_bytes": 10000 * MIB,
         "other_process_bytes": 0, "untraced_bytes": 256 * MIB,
@@ -85,7 +97,12 @@ def test_only_kernels_since_the_last_good_synchronisation_are_suspects(tracer):
 
 
 def test_new_ptx_names_the_version_needed(tracer):
-    run = tracer.case("launches", binary="driver_cases", GPUSIM_FAIL="cuLaunchKernel:222", GPUSIM_DRIVER_VERSION=12040)
+    run = tracer.case(
+        "launches",
+        binary="driver_cases",
+        GPUSIM_FAIL="cuLaunchKernel:222",
+        GPUSIM_DRIVER_VERSION=12040,
+    )
     assert "supports CUDA 12.4" in run.said and "supports CUDA 12.9" in run.said
 
 
@@ -96,14 +113,19 @@ def test_virtual_addresses(tracer):
 
 def test_incidents(tracer):
     run = tracer.case("server")
-    assert [incident["request"]["bytes"] for incident in run.report["incidents"]] == [7 * GIB, 8 * GIB]
+    assert [incident["request"]["bytes"] for incident in run.report["incidents"]] == [
+        7 * GIB,
+        8 * GIB,
+    ]
     assert run.json("--incident", 2)["verdict"]["request"]["bytes"] == 8 * GIB
     assert "has 2" in gputrace("report", run.folder, "--incident", 3, expect=2).stderr
 
 
 @pytest.mark.parametrize("is_stuck", [True, False])
 def test_hung(tracer, is_stuck):
-    run, process = tracer.start([program("cases"), "waits"], GPUSIM_FAIL="cuCtxSynchronize:hang" * is_stuck)
+    run, process = tracer.start(
+        [program("cases"), "waits"], GPUSIM_FAIL="cuCtxSynchronize:hang" * is_stuck
+    )
     try:
         process.stdout.readline()
         time.sleep(1.2)

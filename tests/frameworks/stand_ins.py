@@ -22,7 +22,9 @@ def no_ops_for(users, providers, folder, pattern=SIMULATED):
     missing = symbols(users, "--undefined-only") - symbols(providers, "--defined-only")
     source = folder / "no_ops.c"
     source.write_text(
-        "".join(f"int {name}(void) {{ return 0; }}\n" for name in missing if pattern.fullmatch(name))
+        "".join(
+            f"int {name}(void) {{ return 0; }}\n" for name in missing if pattern.fullmatch(name)
+        )
     )
     library = folder / "libno_ops.so"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)

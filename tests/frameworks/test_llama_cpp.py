@@ -9,7 +9,12 @@ def test_too_long_a_context(tracer, tmp_path):
     prefix = CACHE / "llama"
     model = tmp_path / "zero.gguf"
     subprocess.run([sys.executable, PROGRAMS / "write_gguf.py", model], check=True)
-    names = ["libcuda.so.1", "cuda12/libcudart.so.12", "cuda12/libcublas.so.12", "cuda12/libcublasLt.so.12"]
+    names = [
+        "libcuda.so.1",
+        "cuda12/libcudart.so.12",
+        "cuda12/libcublas.so.12",
+        "cuda12/libcublasLt.so.12",
+    ]
     providers = [SIM / name for name in names]
     no_ops = no_ops_for(list(prefix.glob("*/libggml-cuda.so")), providers, tmp_path)
     run = tracer.preload(

@@ -101,6 +101,12 @@ def test_fork_after_start(torch):
 def test_torchrun_blames_the_rank_that_ran_out(torch):
     launcher = ["-m", "torch.distributed.run", "--nproc-per-node=4", "--master-addr=127.0.0.1"]
     cards = ";".join(["Simulated GPU,4G,86"] * 4)
-    run = torch("plain.py", "rank", launcher=launcher, GPUSIM_DEVICES=cards, GLOO_SOCKET_IFNAME="lo")
-    assert (run.verdict["kind"], run.verdict["rank"], run.verdict["device"]) == ("out-of-memory", 2, 2)
+    run = torch(
+        "plain.py", "rank", launcher=launcher, GPUSIM_DEVICES=cards, GLOO_SOCKET_IFNAME="lo"
+    )
+    assert (run.verdict["kind"], run.verdict["rank"], run.verdict["device"]) == (
+        "out-of-memory",
+        2,
+        2,
+    )
     assert {process.get("rank") for process in run.report["processes"]} >= {0, 1, 2, 3}

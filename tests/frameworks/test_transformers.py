@@ -34,7 +34,9 @@ def test_vision_block_that_asked(torch):
 
 def test_recomputed_activations(torch):
     run = torch("models.py", "checkpointing", memory="16G")
-    holders = run.json("--at", "tensor-peak", "--by", "stack")["processes"][0]["devices"][0]["holders"]
+    holders = run.json("--at", "tensor-peak", "--by", "stack")["processes"][0]["devices"][0][
+        "holders"
+    ]
     recomputed = [h for h in holders if any("recompute_fn" in f for f in h.get("stack", []))]
     assert sum(holder["bytes"] for holder in recomputed) > run.printed["allocated"] / 3
     assert {holder["role"] for holder in recomputed} == {"activations"}

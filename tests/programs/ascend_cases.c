@@ -14,13 +14,18 @@ CASE(every_kind) {
     static const char stub[1];
     const struct gpusim_acl_properties place = {.location_type = 1};
     start(0);
-    REQUIRE(!aclrtMalloc(&memory, 1000, 0) && !aclrtFree(memory) && !rtMalloc(&memory, 4 * MIB, 0, 45));
+    REQUIRE(!aclrtMalloc(&memory, 1000, 0) && !aclrtFree(memory) &&
+            !rtMalloc(&memory, 4 * MIB, 0, 45));
     REQUIRE(!aclrtMallocHost(&memory, MIB) && !aclrtFreeHost(memory));
-    REQUIRE(!aclrtReserveMemAddress(&memory, GIB, 0, NULL, 0) && !aclrtMallocPhysical(&handle, 20 * MIB, &place, 0));
-    REQUIRE(!aclrtMapMem(memory, 20 * MIB, 0, handle, 0) && !aclrtUnmapMem(memory) && !aclrtFreePhysical(handle));
+    REQUIRE(!aclrtReserveMemAddress(&memory, GIB, 0, NULL, 0) &&
+            !aclrtMallocPhysical(&handle, 20 * MIB, &place, 0));
+    REQUIRE(!aclrtMapMem(memory, 20 * MIB, 0, handle, 0) && !aclrtUnmapMem(memory) &&
+            !aclrtFreePhysical(handle));
     REQUIRE(!HcclCommInitRootInfo(1, NULL, 0, &handle));
-    REQUIRE(!rtFunctionRegister(NULL, stub, "AddKernel", NULL, 0) && !rtKernelLaunch(stub, 1, NULL, 0, NULL, NULL));
-    REQUIRE(!aclopCompileAndExecute("MatMul", 0, NULL, NULL, 0, NULL, NULL, NULL, 0, 0, NULL, NULL));
+    REQUIRE(!rtFunctionRegister(NULL, stub, "AddKernel", NULL, 0) &&
+            !rtKernelLaunch(stub, 1, NULL, 0, NULL, NULL));
+    REQUIRE(
+        !aclopCompileAndExecute("MatMul", 0, NULL, NULL, 0, NULL, NULL, NULL, 0, 0, NULL, NULL));
     return aclrtSynchronizeStream(NULL) != 0;
 }
 

@@ -20,11 +20,13 @@ static char **arguments;
 
 #define CASE(name)                                                                                 \
     static KEPT int name(void);                                                                    \
-    __attribute__((section("cases"), used, aligned(8))) static const struct test_case case_##name = {#name, name}; \
+    __attribute__((section("cases"), used,                                                         \
+                   aligned(8))) static const struct test_case case_##name = {#name, name};         \
     static KEPT int name(void)
 
 // Ends the program with 99, which no test expects, unless the condition holds.
-#define REQUIRE(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), exit(99)))
+#define REQUIRE(condition)                                                                         \
+    ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), exit(99)))
 
 static inline unsigned long number(int position) {
     return strtoul(arguments[position], NULL, 10);

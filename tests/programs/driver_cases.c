@@ -16,9 +16,12 @@ CASE(paths) {
     start();
     REQUIRE(!cuMemAlloc_v2(&address, 1) && !allocate(&address, 2));
     REQUIRE((allocate = dlsym(RTLD_DEFAULT, "cuMemAlloc_v2")) && !allocate(&address, 3));
-    REQUIRE(!cuGetProcAddress("cuMemAlloc", (void **)&allocate, 11080, 0) && !allocate(&address, 4));
-    REQUIRE(!cuGetProcAddress_v2("cuMemAlloc", (void **)&allocate, 13000, 0, NULL) && !allocate(&address, 5));
-    REQUIRE(!cuGetProcAddress_v2("cuMemAlloc", (void **)&allocate, 15000, 0, NULL) && !allocate(&address, 6));
+    REQUIRE(!cuGetProcAddress("cuMemAlloc", (void **)&allocate, 11080, 0) &&
+            !allocate(&address, 4));
+    REQUIRE(!cuGetProcAddress_v2("cuMemAlloc", (void **)&allocate, 13000, 0, NULL) &&
+            !allocate(&address, 5));
+    REQUIRE(!cuGetProcAddress_v2("cuMemAlloc", (void **)&allocate, 15000, 0, NULL) &&
+            !allocate(&address, 6));
     return cuCtxDestroy_v2(context);
 }
 

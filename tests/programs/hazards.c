@@ -89,7 +89,8 @@ CASE(short_threads) {
     pthread_attr_setstacksize(&small, 64 * KIB); // where that is below the minimum, it is refused
     for (unsigned long i = 0; i < number(0); i++) {
         pthread_t thread;
-        REQUIRE(!pthread_create(&thread, &small, allocate_once, NULL) && !pthread_join(thread, NULL));
+        REQUIRE(!pthread_create(&thread, &small, allocate_once, NULL) &&
+                !pthread_join(thread, NULL));
     }
     return 0;
 }
@@ -169,7 +170,8 @@ CASE(random_program) {
         if (*block)
             *block = cudaFreeAsync(*block, NULL) ? *block : NULL;
         else if (bytes % 3 == 0 ? cudaMallocPitch(block, &pitch, bytes % 9999 + 1, 1000)
-                                : (bytes % 3 == 1 ? cudaMalloc(block, bytes) : cudaMallocAsync(block, bytes, NULL)))
+                                : (bytes % 3 == 1 ? cudaMalloc(block, bytes)
+                                                  : cudaMallocAsync(block, bytes, NULL)))
             *block = NULL;
     }
     return 0;

@@ -20,13 +20,15 @@ class Quarry {
 };
 
 template <typename Element> struct Embedding {
-    __attribute__((noinline)) explicit Embedding(Quarry &quarry) : table(quarry.carve(sizeof(Element) << 24)) {
+    __attribute__((noinline)) explicit Embedding(Quarry &quarry)
+        : table(quarry.carve(sizeof(Element) << 24)) {
     }
     void *table;
 };
 
 struct MaxPool {
-    __attribute__((always_inline)) explicit MaxPool(Quarry &quarry) : indices(quarry.carve(8 << 20)) {
+    __attribute__((always_inline)) explicit MaxPool(Quarry &quarry)
+        : indices(quarry.carve(8 << 20)) {
     }
     void *indices;
 };

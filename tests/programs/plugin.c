@@ -8,5 +8,6 @@ int use_runtime(void) {
     void *memory;
     int version = 0;
     cudaRuntimeGetVersion(&version);
-    return allocate && !allocate(&memory, version) && !cudaMalloc(&memory, version + 1) ? version : -1;
+    return allocate && !allocate(&memory, version) && !cudaMalloc(&memory, version + 1) ? version
+                                                                                        : -1;
 }

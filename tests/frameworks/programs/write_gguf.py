@@ -40,7 +40,9 @@ header = b"GGUF" + struct.pack("<IQQ", 3, len(shapes), len(settings))
 header += b"".join(entry(*item) for item in settings.items())
 offset = 0
 for name, shape in shapes.items():
-    header += text(f"{name}.weight") + struct.pack(f"<I{len(shape)}QIQ", len(shape), *shape, 0, offset)
+    header += text(f"{name}.weight") + struct.pack(
+        f"<I{len(shape)}QIQ", len(shape), *shape, 0, offset
+    )
     offset += 4 * shape[0] * (shape[1] if len(shape) > 1 else 1)
 with open(sys.argv[1], "wb") as file:
     file.write(header)

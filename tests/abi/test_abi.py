@@ -1,0 +1,85 @@
+"""What the project declares for itself, against the real CUDA and CPython headers."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import CACHE, ROOT
+
+HERE = Path(__file__).parent
+TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "include"
+# Internal to nvcc's generated code, or with one name for two prototypes.
+UNCHECKED = {"__cudaGetKernel", "__cudaLaunchKernel", "cudaGraphInstantiate"}
+
+
+def expand(path, *macros):
+    command = ["cc", "-E", "-P", "-xc", f"-I{ROOT}", "-DGT_CUDA_ROWS_ONLY", *macros, ROOT / path]
+    return [
+        row.strip().split("|") for row in subprocess.check_output(command, text=True).split("@")[1:]
+    ]
+
+
+def rows():
+    hook = "-DHOOK(api,since,name,op,types,...)=@api|since|name|types"
+    custom = "-DCUSTOM(api,since,name,result,types,f)=@api|since|name|types"
+    return [[part.strip() for part in row] for row in expand("shim/hooks/table.def", hook, custom)]
+
+
+def checks(declared):
+    for api, since, name, types in rows():
+        plain = re.sub(r"_pt(sz|ds)$", "", name)
+        if api == "DRIVER" and plain == name:
+            typedef = f"PFN_{re.sub(r'_v[0-9]$', '', name)}_v{since}"
+            yield typedef, f"CHECK_ROW(*{typedef}{{}}, {types})"
+        elif api == "DRIVER":
+            yield name, f"CHECK_ROW({name}, {types})"
+        elif not name.startswith("__cudaRegister") and plain not in UNCHECKED:
+            yield plain, f"CHECK_ROW({plain}, {types})"
+    macros = [
+        "-DCODE(api,code,name,kind)=@name|code",
+        "-DCUDA(code,a,b,kind)=@cudaError##a|code@CUDA_ERROR_##b|code",
+    ]
+    for name, code in expand("decoder/diagnose/errors.def", *macros):
+        if name.strip() in declared:
+            yield name.strip(), f"CHECK_CODE({name}, {code})"
+
+
+def test_the_table_compiles_against_cuda_12_and_13(tmp_path):
+    unchecked = None
+    for major in (12, 13):
+        flags = [f"-I{path}" for path in (CACHE / f"cuda{major}/nvidia").glob("*/include")]
+        if major == 13 and (TOOLKIT / "nccl.h").exists() and (TOOLKIT / "cudnn.h").exists():
+            flags += [f"-I{TOOLKIT}", "-DWITH_LIBRARIES"]
+        command = [
+            "c++",
+            "-std=c++17",
+            "-w",
+            f"-I{ROOT}",
+            f"-I{tmp_path}",
+            *flags,
+            HERE / "cuda_headers.cpp",
+        ]
+        (tmp_path / "rows.inc").write_text("#include <cudaTypedefs.h>\n")
+        declared = set(re.findall(r"\w+", subprocess.check_output([*command, "-E"], text=True)))
+        lines = dict(checks(declared))
+        with (tmp_path / "rows.inc").open("a") as file:
+            file.writelines(f"{line}\n" for name, line in lines.items() if name in declared)
+        subprocess.run([*command, "-fsyntax-only"], check=True)
+        missing = set(lines) - declared
+        unchecked = missing if unchecked is None else unchecked & missing
+    libraries = {name for name in unchecked if re.match("cublas|cudnn|nccl", name)}
+    assert unchecked == (set() if "-DWITH_LIBRARIES" in flags else libraries)
+
+
+@pytest.mark.parametrize("minor", range(9, 15))
+def test_python_layouts(tmp_path, minor):
+    include = CACHE / f"python3.{minor}/include/python3.{minor}"
+    if not include.exists():
+        pytest.skip("./dev test installs this interpreter where it can")
+    flags = [f"-I{path}" for path in (ROOT, include, include / "internal")]
+    subprocess.run(
+        ["cc", "-w", *flags, HERE / "python_headers.c", "-o", tmp_path / "check"], check=True
+    )
+    subprocess.run([tmp_path / "check"], check=True)

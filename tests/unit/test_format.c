@@ -1,0 +1,92 @@
+#include "format/batch.h"
+#include "format/fatbin.h"
+#include "format/note.h"
+#include "format/size.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static struct gt_event varied_event(uint64_t number) {
+    uint64_t noise = gt_mix(1, number / 3);
+    return (struct gt_event){.time = number * 7000,
+                             .address = noise,
+                             .bytes = noise >> 9,
+                             .extra = noise % 3,
+                             .stream = noise % 2,
+                             .site = (uint32_t)noise,
+                             .object = noise % 5,
+                             .tid = noise % 7,
+                             .code = (int32_t)(noise % 3) - 1,
+                             .call = noise % 400,
+                             .within = noise % 2,
+                             .op = 1 + number % 32,
+                             .kind = noise % 11,
+                             .device = (uint8_t)noise,
+                             .flags = noise % 64};
+}
+
+Test(batch, every_field_survives_a_round_trip) {
+    static struct gt_batch_writer writer;
+    static struct gt_batch_reader reader;
+    struct gt_buffer stored = {0};
+    struct gt_buffer raw = {0};
+    cr_assert(gt_batch_writer_init(&writer));
+    gt_buffer_put(&stored, "GTFR and other damage", 21);
+    for (uint64_t number = 0; number < GT_BATCH_EVENTS; number++) {
+        struct gt_event event = varied_event(number);
+        gt_batch_add(&writer, &event);
+    }
+    cr_assert(gt_batch_finish(&writer, gt_frame_compressor_create(), 99, &stored));
+
+    struct gt_cursor stream = gt_cursor_over(stored.data, stored.size);
+    struct gt_cursor packed;
+    struct gt_frame frame;
+    cr_assert(gt_frame_next(&stream, &frame, &packed) && frame.first_event == 99);
+    cr_assert(gt_frame_expand(ZSTD_createDCtx(), &frame, packed, &raw) &&
+              gt_batch_reader_init(&reader, &raw, frame.count));
+    for (uint64_t number = 0; number < GT_BATCH_EVENTS; number++) {
+        struct gt_event expected = varied_event(number);
+        cr_assert_arr_eq(gt_batch_next(&reader), &expected, sizeof expected);
+    }
+    cr_assert_null(gt_batch_next(&reader));
+    stored.data[stored.size / 2] ^= 1;
+    cr_assert_not(gt_frame_expand(ZSTD_createDCtx(), &frame, packed, &raw));
+}
+
+Test(notes, those_around_a_damaged_block_are_salvaged) {
+    struct gt_buffer stored = {0};
+    for (uint32_t id = 1; id <= 3; id++)
+        gt_note_put(&stored, &(struct gt_note){200, id, GT_NUMBERS(UINT64_MAX, id),
+                                               .texts = {{0}, gt_text_of("second")}});
+    stored.data[stored.size / 2] ^= 1;
+    struct gt_note_reader reader = {.stream = gt_cursor_over(stored.data, stored.size)};
+    struct gt_note note;
+    for (uint32_t id = 1; id <= 3; id += 2) {
+        cr_assert(gt_note_next(&reader, &note));
+        cr_assert(note.kind == 200 && note.id == id && note.numbers[0] == UINT64_MAX &&
+                  note.numbers[1] == id);
+        cr_assert(note.texts[0].size == 0 && memcmp(note.texts[1].data, "second", 6) == 0);
+    }
+    cr_assert(!gt_note_next(&reader, &note) && reader.skipped_bytes > 0);
+}
+
+Test(targets, follow_the_compatibility_rules) {
+    cr_assert(gt_target_runs_on(80, 86) && !gt_target_runs_on(86, 80) &&
+              !gt_target_runs_on(86, 90));
+    cr_assert(gt_target_runs_on(80 | GT_TARGET_PTX, 120) &&
+              !gt_target_runs_on(90 | GT_TARGET_PTX, 86));
+    cr_assert(gt_target_runs_on(90 | GT_TARGET_EXACT, 90) &&
+              !gt_target_runs_on(90 | GT_TARGET_EXACT | GT_TARGET_PTX, 100));
+    cr_assert(gt_target_runs_on(100 | GT_TARGET_FAMILY, 103) &&
+              !gt_target_runs_on(100 | GT_TARGET_FAMILY | GT_TARGET_PTX, 120));
+}
+
+Test(sizes, read_as_people_type_them) {
+    uint64_t bytes;
+    cr_assert(gt_parse_size("64M", &bytes) && bytes == 64 << 20);
+    cr_assert(gt_parse_size(" 1.5 GiB\r\n", &bytes) && bytes == 3 << 29);
+    cr_assert(gt_parse_size("512kb", &bytes) && bytes == 512 << 10);
+    cr_assert(!gt_parse_size("", &bytes) && !gt_parse_size("-1", &bytes) &&
+              !gt_parse_size("1X", &bytes));
+    cr_assert_not(gt_parse_size("99999999999T", &bytes));
+}

@@ -1,0 +1,44 @@
+#include "decoder/attribute/origin.h"
+#include "decoder/symbols/names.h"
+#include "shim/process/secrets.h"
+
+#include <criterion/criterion.h>
+
+Test(names, are_shortened) {
+    cr_assert_str_eq(short_name("_ZN2ns4gemmIfEEvPT_"), "ns::gemm");
+    cr_assert_str_eq(short_name("_ZNK3MNN5Layer3runEv.cold"), "MNN::Layer::run");
+    cr_assert_str_eq(short_name("_ZN12_GLOBAL__N_15Layer3runEv"), "Layer::run");
+    cr_assert_str_eq(class_of("MNN::Layer::run"), "Layer");
+    cr_assert_str_eq(class_of("Net.forward.<locals>.inner"), "Net");
+    cr_assert_null(class_of("ns::gemm"));
+}
+
+Test(layers, fold_only_whole_numbers) {
+    cr_assert_str_eq(fold_layer("model.layers.17.mlp.fc1"), "model.layers.*.mlp.fc1");
+    cr_assert_str_eq(fold_layer("Qwen25VL_VIT_layer_3_graph"), "Qwen25VL_VIT_layer_*_graph");
+    cr_assert_str_eq(fold_layer("app.py:12"), "app.py:12");
+}
+
+Test(texts, stay_plain_and_measure_wide_characters) {
+    cr_assert_str_eq(text_clean("a\x1b\xff\xc2\x9b显", 8), "a???显");
+    cr_assert_eq(text_width(text_pad("显存", 7)), 7);
+    cr_assert_leq(text_width(text_fit("显存显存显存显存显存显存", 11)), 11);
+}
+
+static const char *without_secrets(const char *input, size_t size) {
+    static char out[256];
+    gt_copy_without_secrets(input, size, out, sizeof out);
+    return out;
+}
+
+#define ASSERT_BECOMES(input, expected)                                                            \
+    cr_assert_str_eq(without_secrets(input, sizeof(input) - 1), expected)
+
+Test(secrets, are_hidden_and_their_lookalikes_are_not) {
+    ASSERT_BECOMES("app\0--password\0two words\0-v", "app --password *** -v");
+    ASSERT_BECOMES("sh\0-c\0HF_TOKEN=abc app --api-key xyz -v", "sh -c HF_TOKEN=***");
+    ASSERT_BECOMES("sh\0-c\0app --api-key xyz -v", "sh -c app --api-key *** -v");
+    ASSERT_BECOMES("login(token='abc')", "login(token='***')");
+    ASSERT_BECOMES("app\0hf_abcdefghijklmnopqrstuvwx", "app ***");
+    ASSERT_BECOMES("app\0--max-tokens\0009\0--tokenizer=x", "app --max-tokens 9 --tokenizer=x");
+}

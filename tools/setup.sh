@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# Installs what is missing. System packages need root or sudo; everything else goes into $cache.
+
+cache=${GPUTRACE_DEV_CACHE:-$HOME/.cache/gputrace-dev}
+tools=$cache/tools/bin
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+need_packages() {
+    local package missing=()
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [ ${#missing[@]} = 0 ] && return
+    command -v apt-get >/dev/null || die "install these first: ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# once NAME COMMAND...: runs the command unless it has already succeeded with these same words.
+once() {
+    local stamp=$cache/stamps/$1
+    shift
+    [ "$(cat "$stamp" 2>/dev/null)" = "$*" ] && return
+    mkdir -p "$cache/stamps"
+    "$@"
+    echo "$*" >"$stamp"
+}
+
+unpack_wheels() {
+    once "$1" "$tools/pip" install -q --no-deps --upgrade --target "$cache/$1" "${@:2}"
+}
+
+need_build_tools() {
+    need_packages gcc g++ libc6-dev python3 meson ninja-build pkg-config libzstd-dev libdw-dev \
+        libelf-dev libjansson-dev libinih-dev
+}
+
+need_python() {
+    [ -x "$cache/python$1/bin/python" ] && return
+    if command -v micromamba >/dev/null; then
+        micromamba create -q -y -p "$cache/python$1" -c conda-forge "python=$1"
+    elif "$tools/uv" python install -q --no-bin --install-dir "$cache/uv" "$1"; then
+        ln -s "$(find "$cache/uv" -maxdepth 1 -type d -name "cpython-$1.*" | head -n 1)" "$cache/python$1"
+    else
+        echo "dev: Python $1 could not be installed, so its tests will be skipped" >&2
+    fi
+}
+
+need_test_tools() {
+    need_packages libcriterion-dev libunwind-dev python3-venv binutils xz-utils
+    [ -x "$tools/pip" ] || python3 -m venv "$cache/tools"
+    once tools "$tools/pip" install -q pytest pytest-xdist uv ruff mypy
+    unpack_wheels cuda12 nvidia-cuda-runtime-cu12==12.9.79 nvidia-cuda-nvcc-cu12==12.9.86
+    unpack_wheels cuda13 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
+    unpack_wheels nvtx nvidia-nvtx-cu12==12.1.105
+    unpack_wheels cuobjdump nvidia-cuda-cuobjdump
+    local minor
+    for minor in 8 9 10 11 12 13 14; do need_python "3.$minor"; done
+}
+
+need_linters() {
+    need_packages clang-format clang-tidy shellcheck
+}
+
+# zstd for the other architecture is unpacked into the cache, so the system's packages stay as they are.
+fetch_arm_zstd() {
+    local apt=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::State::Lists=$cache/arm64/lists"
+        -o "Dir::Cache=$cache/arm64" -o Dir::State::Status=/dev/null -o "APT::Sandbox::User=$(id -un)")
+    mkdir -p "$cache/arm64/lists/partial"
+    (cd "$cache/arm64" && apt-get "${apt[@]}" update && apt-get "${apt[@]}" download libzstd-dev &&
+        dpkg-deb -x libzstd-dev_*.deb . && rm -f usr/lib/*/libzstd.so)
+}
+
+need_cross_tools() {
+    need_packages gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    once arm64 fetch_arm_zstd
+}
+
+need_frameworks() {
+    command -v micromamba >/dev/null || die "the framework tests need micromamba, for llama.cpp's CUDA build"
+    [ -x "$cache/torch/bin/python" ] || python3 -m venv "$cache/torch"
+    once torch "$tools/pip" --python "$cache/torch/bin/python" install -q torch==2.14.0 transformers==5.25.1
+    once torch_npu "$tools/pip" download -q --no-deps -d "$cache/torch_npu" torch-npu==2.14.0
+    [ -x "$cache/llama/bin/llama-bench" ] ||
+        CONDA_OVERRIDE_CUDA=12.9 micromamba create -q -y -p "$cache/llama" -c conda-forge 'llama.cpp=7880=cuda129*'
+}
