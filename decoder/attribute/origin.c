@@ -60,6 +60,19 @@ static size_t next_user_frame(const struct stack *stack, size_t at, const char *
     return at;
 }
 
+// A static runtime's insides have any names, or none. They end at its API function.
+static size_t past_the_runtime(const struct stack *stack) {
+    enum { DEEPEST = 16 };
+    size_t past = 0;
+    for (size_t i = 0; i < GT_MIN(stack->frames.count, (size_t)DEEPEST); i++) {
+        const char *name = stack->frames.items[i]->function;
+        if (text_begins(name, "__cuda") ||
+            (text_begins(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z'))
+            past = i + 1;
+    }
+    return past;
+}
+
 // A program's own pool can have any name. It shows by its place: it makes the call itself, for
 // several other classes.
 static const struct wrappers *wrappers_of(struct process *process) {
@@ -71,10 +84,11 @@ static const struct wrappers *wrappers_of(struct process *process) {
         if (!gt_kind_is_device(accounts->items[i].key.kind) || accounts->items[i].hosts_tensors)
             continue;
         const struct stack *stack = stack_of(process->trace, accounts->items[i].key.site);
-        if (next_user_frame(stack, 0, NULL) || !stack->frames.count)
+        size_t first = past_the_runtime(stack);
+        if (first == stack->frames.count || next_user_frame(stack, first, NULL) != first)
             continue;
-        const char *name = owner_of(stack->frames.items[0]);
-        size_t outer = next_user_frame(stack, 0, name);
+        const char *name = owner_of(stack->frames.items[first]);
+        size_t outer = next_user_frame(stack, first, name);
         const char *caller = outer < stack->frames.count && stack->frames.items[outer]->function
                                  ? class_of(stack->frames.items[outer]->function)
                                  : NULL;
@@ -87,12 +101,14 @@ static const struct wrappers *wrappers_of(struct process *process) {
 }
 
 static const struct frame *first_user_frame(struct process *process, const struct stack *stack) {
-    size_t at = next_user_frame(stack, 0, NULL);
-    const char *name = at == 0 && stack->frames.count ? owner_of(stack->frames.items[0]) : NULL;
+    size_t first = past_the_runtime(stack);
+    size_t at = next_user_frame(stack, first, NULL);
+    const char *name =
+        at == first && at < stack->frames.count ? owner_of(stack->frames.items[at]) : NULL;
     if (name && index_get(&wrappers_of(process)->callers, text_key(name)) == SEVERAL)
-        at = next_user_frame(stack, 0, name);
+        at = next_user_frame(stack, first, name);
     if (at == stack->frames.count && name)
-        at = 0;
+        at = first;
     return at < stack->frames.count ? stack->frames.items[at] : NULL;
 }
 

@@ -217,7 +217,8 @@ static void add_consequences(struct verdict *verdict) {
     }
     fold_later_errors(verdict);
     if (exception_text(process) && ended_badly(process) &&
-        process->exception.time >= GT_MIN(verdict->time, process->last_event.time))
+        (process->exception.extra ||
+         process->exception.time >= GT_MIN(verdict->time, process->last_event.time)))
         PUSH(verdict->consequences, text_fit(exception_text(process), 160));
     if (verdict->kind < VERDICT_HUNG && (verdict->kind != VERDICT_LEAK || failure))
         PUSH(verdict->consequences, ending_text(process));

@@ -140,6 +140,7 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
     const struct origin *origin = origin_of(process, site);
     bool in_full = page->options->full_stack;
     size_t shown = 0;
+    bool has_begun = !origin->frame;
     const struct frame *script = NULL;
     EACH(frame, origin->stack->frames)
         if (!script && (*frame)->is_python && !package_of((*frame)->file) &&
@@ -148,9 +149,10 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
     page->label = tr("Stack");
     EACH(frame, origin->stack->frames) {
         bool is_own = *frame == script;
+        has_begun |= *frame == origin->frame;
         script = is_own ? NULL : script;
         if (!in_full && !is_own &&
-            ((origin->frame && frame_is_plumbing(*frame)) ||
+            (!has_begun || (origin->frame && frame_is_plumbing(*frame)) ||
              shown + (script != NULL) >= STACK_ROWS))
             continue;
         page_row(page, frame_text(*frame, in_full));

@@ -46,31 +46,49 @@ def checks(declared):
             yield name.strip(), f"CHECK_CODE({name}, {code})"
 
 
-def test_the_table_compiles_against_cuda_12_and_13(tmp_path):
-    unchecked = None
-    for major in (12, 13):
-        flags = [f"-I{path}" for path in (CACHE / f"cuda{major}/nvidia").glob("*/include")]
-        if major == 13 and (TOOLKIT / "nccl.h").exists() and (TOOLKIT / "cudnn.h").exists():
-            flags += [f"-I{TOOLKIT}", "-DWITH_LIBRARIES"]
-        command = [
-            "c++",
-            "-std=c++17",
-            "-w",
-            f"-I{ROOT}",
-            f"-I{tmp_path}",
-            *flags,
-            HERE / "cuda_headers.cpp",
-        ]
-        (tmp_path / "rows.inc").write_text("#include <cudaTypedefs.h>\n")
-        declared = set(re.findall(r"\w+", subprocess.check_output([*command, "-E"], text=True)))
-        lines = dict(checks(declared))
-        with (tmp_path / "rows.inc").open("a") as file:
-            file.writelines(f"{line}\n" for name, line in lines.items() if name in declared)
-        subprocess.run([*command, "-fsyntax-only"], check=True)
-        missing = set(lines) - declared
-        unchecked = missing if unchecked is None else unchecked & missing
-    libraries = {name for name in unchecked if re.match("cublas|cudnn|nccl", name)}
-    assert unchecked == (set() if "-DWITH_LIBRARIES" in flags else libraries)
+def compile_rows(folder, flags, wanted):
+    """Compiles the checks that `wanted` picks, and returns those that these headers lack."""
+    command = [
+        "c++",
+        "-std=c++17",
+        "-w",
+        f"-I{ROOT}",
+        f"-I{folder}",
+        *flags,
+        HERE / "cuda_headers.cpp",
+    ]
+    (folder / "rows.inc").write_text("#include <cudaTypedefs.h>\n")
+    declared = set(re.findall(r"\w+", subprocess.check_output([*command, "-E"], text=True)))
+    lines = {name: line for name, line in checks(declared) if wanted(name)}
+    with (folder / "rows.inc").open("a") as file:
+        file.writelines(f"{line}\n" for name, line in lines.items() if name in declared)
+    subprocess.run([*command, "-fsyntax-only"], check=True)
+    assert len(lines) > 20
+    return set(lines) - declared
+
+
+def is_library(name):
+    return re.match("cublas|cudnn|nccl", name, re.IGNORECASE)
+
+
+def test_every_row_compiles_against_cuda_12_or_13(tmp_path):
+    lacking = [
+        compile_rows(
+            tmp_path,
+            [f"-I{path}" for path in (CACHE / f"cuda{major}/nvidia").glob("*/include")],
+            lambda name: not is_library(name),
+        )
+        for major in (12, 13)
+    ]
+    assert not lacking[0] & lacking[1]
+
+
+@pytest.mark.skipif(
+    not all((TOOLKIT / name).exists() for name in ("nccl.h", "cudnn.h")),
+    reason="needs cuDNN and NCCL",
+)
+def test_library_rows_compile(tmp_path):
+    assert not compile_rows(tmp_path, [f"-I{TOOLKIT}", "-DWITH_LIBRARIES"], is_library)
 
 
 @pytest.mark.parametrize("minor", range(9, 15))
