@@ -156,7 +156,7 @@ static void add_items(struct parser *parser, struct rule *rule, int key, const c
 }
 
 static void set_value(struct parser *parser, struct rule *rule, int key, const char *value) {
-    static const char *const verdicts[] = {"out-of-memory", "fragmentation", "memory-budget"};
+    static const char *const verdicts[] = {"fragmentation", "memory-budget"};
     char *end;
     if (key <= KEY_ROLE)
         add_items(parser, rule, key, value);

@@ -5,21 +5,26 @@ static bool matches_method(const char *pattern, const char *function) {
     return text_matches(pattern, function) || (dot && text_matches(pattern, dot + 1));
 }
 
+// An installed file is known by its place among the packages, so that an environment that happens
+// to be called torch or vllm does not make every file in it PyTorch's or vLLM's.
+static bool matches_path(const char *pattern, const char *path) {
+    const char *packages = strstr(pattern, "-packages/") ? NULL : strstr(path, "-packages/");
+    if (!strchr(pattern, '/'))
+        return *path && text_matches(pattern, base_name(path));
+    return text_matches(pattern, packages ? strchr(packages, '/') : path);
+}
+
 static bool pattern_matches(const struct pattern *pattern, const struct frame *frame) {
     switch (pattern->kind) {
     case MATCH_FUNCTION:
         return text_matches(pattern->text, frame->function);
     case MATCH_FILE:
-        return *frame->file && (text_matches(pattern->text, frame->file) ||
-                                text_matches(pattern->text, base_name(frame->file)));
+        return matches_path(pattern->text, frame->file);
     case MATCH_LIBRARY:
-        return *frame->library &&
-               text_matches(pattern->text, strchr(pattern->text, '/') ? frame->library
-                                                                      : base_name(frame->library));
+        return matches_path(pattern->text, frame->library);
     case MATCH_PYTHON:
         return frame->is_python && matches_method(pattern->text, frame->function) &&
-               (text_matches(pattern->file, frame->file) ||
-                text_matches(pattern->file, base_name(frame->file)));
+               matches_path(pattern->file, frame->file);
     default:
         return false;
     }

@@ -23,7 +23,7 @@ const char *targets_text(const struct gt_targets *targets) {
         texts_add(&names,
                   text("%s_%u%s", target & GT_TARGET_PTX ? "compute" : "sm",
                        (unsigned)(target & GT_TARGET_ARCHITECTURE),
-                       target & GT_TARGET_EXACT ? "a" : &"f"[!(target & GT_TARGET_FAMILY)]));
+                       target & GT_TARGET_EXACT ? "a" : (target & GT_TARGET_FAMILY ? "f" : "")));
     }
     return text_join(names, ", ", SIZE_MAX);
 }

@@ -55,7 +55,8 @@ static void describe(const struct gt_cuda_driver *driver, uint8_t index) {
     gt_notes_lock();
     char *text = device->uuid;
     for (int i = 0; has_uuid && !device->is_described && i < UUID_SIZE; i++)
-        text += sprintf(text, "%s%02x", i == 0 ? "GPU-" : &"-"[i < 4 || i > 10 || i % 2], uuid[i]);
+        text += sprintf(text, "%s%02x", i == 0 ? "GPU-" : (i < 4 || i > 10 || i % 2 ? "" : "-"),
+                        uuid[i]);
     GT_NOTE(GT_NOTE_DEVICE, GT_NUMBERS(index, total, (uint64_t)(major * 10 + minor)),
             .texts = {gt_text_of(name), gt_text_of(device->uuid)});
     GT_STORE(device->is_described, true);

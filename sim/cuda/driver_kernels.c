@@ -122,3 +122,8 @@ int cuLaunchKernel_ptsz(void *function, unsigned gx, unsigned gy, unsigned gz, u
     ENTER(NEEDS_CONTEXT);
     return launch(function);
 }
+
+int cuLaunchKernelEx(const void *configuration, void *function, void **arguments, void **extra) {
+    ENTER(NEEDS_CONTEXT);
+    return launch(function);
+}

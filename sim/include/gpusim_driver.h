@@ -101,6 +101,7 @@ extern "C" {
 
 #define GPUSIM_DECLARE(name, ending, version, parameters) int name##ending parameters;
 GPUSIM_DRIVER_CALLS(GPUSIM_DECLARE)
+int cuLaunchKernelEx(const void *configuration, void *function, void **arguments, void **extra);
 int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags);
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
                         int *status);

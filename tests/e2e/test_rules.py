@@ -1,7 +1,8 @@
 import json
+import sys
 
 import pytest
-from harness import MIB, gputrace
+from harness import MIB, SIM, gputrace
 
 RULES = """\
 # Our own names
@@ -67,3 +68,15 @@ def test_a_wrong_rule_gets_file_line_and_cause(tracer, tmp_path, content, messag
         "report", tracer.case("fill", 1, 1).folder, "--rules", tmp_path / "bad.ini", expect=2
     )
     assert f"bad.ini:{message}" in result.stderr
+
+
+def test_an_environment_named_after_a_framework_is_not_that_framework(tracer, tmp_path):
+    script = tmp_path / "envs/torch/optim/lib/site-packages/ranker/tables.py"
+    script.parent.mkdir(parents=True)
+    script.write_text(
+        "import ctypes as c, sys\n"
+        "def build(): c.CDLL(sys.argv[1]).cudaMalloc(c.byref(c.c_void_p()), c.c_size_t(8))\n"
+        "build()\n"
+    )
+    run = tracer.preload([sys.executable, script, SIM / "libcudart.so.13"])
+    assert run.device["holders"] == [{"role": "other", "layer": "build", "bytes": 8}]

@@ -44,7 +44,7 @@ def fragments():
     mebibytes(3600)
     pieces = [mebibytes(100) for _ in range(36)]
     del pieces[::2]
-    mebibytes(400)
+    mebibytes(600)
 
 
 def leak():
