@@ -58,7 +58,7 @@ static void record_driver_load(const char *path, const char *error,
     // The loader frees its message at the next call, and starting the trace makes some.
     char reason[512] = "";
     if (error)
-        strncat(reason, error, sizeof reason - 1);
+        memcpy(reason, error, strnlen(error, sizeof reason - 1));
     int saved_errno;
     struct gt_thread *thread = gt_enter(true, &saved_errno);
     if (!thread)

@@ -1,5 +1,7 @@
 """Real frameworks, unmodified, on the simulator. `./dev test --frameworks` installs them."""
 
+import re
+
 import pytest
 from harness import SIM, Tracer
 from stand_ins import PROGRAMS, PYTHON, no_ops_for
@@ -20,7 +22,11 @@ def torch_preloads(site_packages, tmp_path_factory):
         for pattern in ["torch/lib/*.so", "nvidia/*/lib/*.so*", "torchvision/*.so", "vllm/*.so"]
         for path in site_packages.glob(pattern)
     ]
-    return [*providers, no_ops_for(users, providers, tmp_path_factory.mktemp("no_ops"))]
+    # Triton compiles its launcher at run time.
+    launcher = (site_packages / "triton/backends/nvidia/driver.c").read_text()
+    names = set(re.findall(r"\bcu[A-Z]\w+", launcher))
+    names |= {f"{name}_v2" for name in names}
+    return [*providers, no_ops_for(users, providers, tmp_path_factory.mktemp("no_ops"), names)]
 
 
 @pytest.fixture

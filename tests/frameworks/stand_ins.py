@@ -17,13 +17,13 @@ def symbols(paths, which):
     return {line.split()[-1].split("@")[0] for line in listing.splitlines() if " " in line}
 
 
-def no_ops_for(users, providers, folder, pattern=SIMULATED):
+def no_ops_for(users, providers, folder, also=frozenset()):
     """A library that succeeds at whatever `users` import and the simulator does not implement."""
-    missing = symbols(users, "--undefined-only") - symbols(providers, "--defined-only")
+    missing = (symbols(users, "--undefined-only") | also) - symbols(providers, "--defined-only")
     source = folder / "no_ops.c"
     source.write_text(
         "".join(
-            f"int {name}(void) {{ return 0; }}\n" for name in missing if pattern.fullmatch(name)
+            f"int {name}(void) {{ return 0; }}\n" for name in missing if SIMULATED.fullmatch(name)
         )
     )
     library = folder / "libno_ops.so"

@@ -66,7 +66,7 @@ CASE(awkward) {
         recurse((int)round % 7);
     }
     qsort((int[]){1, 2}, 2, sizeof(int), compare);
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     raise(SIGUSR1);
     getcontext(&coroutine);
     coroutine.uc_stack = (stack_t){.ss_sp = coroutine_stack, .ss_size = sizeof coroutine_stack};
