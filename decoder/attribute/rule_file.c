@@ -180,6 +180,15 @@ static void set_value(struct parser *parser, struct rule *rule, int key, const c
         refuse(parser, parser->line, text("the priority \"%s\" is not a whole number", value));
 }
 
+// inih knows only comments that begin with a semicolon, and no quotes.
+static const char *bare_value(const char *value) {
+    const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    if (closing && (!closing[1] || text_begins(closing + 1, " #")))
+        return text_clean(value + 1, (size_t)(closing - value - 1));
+    const char *comment = strstr(value, " #");
+    return text_clean(value, comment ? (size_t)(comment - value) : strlen(value));
+}
+
 static int on_entry(void *argument, const char *section, const char *name, const char *value) {
     (void)section;
     struct parser *parser = argument;
@@ -191,7 +200,7 @@ static int on_entry(void *argument, const char *section, const char *name, const
         return refuse(parser, parser->line, text("\"%s\" has no value", name));
     if (key >= 0)
         set_value(parser, &parser->rules->all.items[parser->rules->all.count - 1], key,
-                  text_clean(value, strlen(value)));
+                  bare_value(value));
     return !parser->error;
 }
 

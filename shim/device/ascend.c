@@ -43,8 +43,8 @@ static bool ran_out(const struct gt_event *event) {
 
 static void ask_for_device(const struct gt_call *call) {
     int (*get_device)(int32_t *) = (int (*)(int32_t *))find(call, "rtGetDevice");
-    int32_t index;
-    if (get_device && get_device(&index) == 0)
+    int32_t index = 0;
+    if (!get_device || get_device(&index) == 0)
         call->thread->ascend_device =
             (uint8_t)(GT_DEVICE_ASCEND | gt_device_index((unsigned)index));
 }
@@ -70,12 +70,14 @@ static void sample(const struct gt_call *call) {
     uint8_t device = call->event.device;
     if (device == UNKNOWN || device != call->thread->ascend_device)
         return;
+    enum gt_call_id query =
+        call->api == GT_API_RT ? GT_CALL_rtMemGetInfoEx : GT_CALL_aclrtGetMemInfo;
     int (*get_memory)(int, size_t *, size_t *) =
-        (int (*)(int, size_t *, size_t *))gt_bind(GT_CALL_rtMemGetInfoEx, call->origin.pc);
+        (int (*)(int, size_t *, size_t *))gt_bind(query, call->origin.pc);
     size_t free = 0;
     size_t total = 0;
     if (get_memory && get_memory(HBM, &free, &total) == 0 && total)
-        gt_sample_emit(call->thread, GT_CALL_rtMemGetInfoEx, device, free, total);
+        gt_sample_emit(call->thread, query, device, free, total);
     describe(call, total);
 }
 

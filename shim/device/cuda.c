@@ -70,16 +70,29 @@ static __attribute__((noinline)) void learn_context(struct gt_thread *thread, vo
                     index < GT_DEVICE_UNKNOWN;
     thread->context = is_known ? context : NULL;
     thread->context_id = gt_handle_id(thread->context);
-    thread->cuda_device = is_known ? (uint8_t)index : GT_DEVICE_UNKNOWN;
+    // With no driver to ask, as under a runtime that emulates CUDA, the selected device is the one.
+    thread->cuda_device =
+        is_known ? (uint8_t)index : (driver ? GT_DEVICE_UNKNOWN : thread->selected_cuda_device);
     if (is_known) {
         GT_STORE(started, true);
         describe(driver, thread->cuda_device);
     }
 }
 
+// Looking costs a search of the loader's path, too much for every call.
+static __attribute__((noinline)) void look_for_driver(void) {
+    enum { PERIOD_NS = 1000000000 };
+    static uint64_t next_look;
+    uint64_t now = gt_clock(CLOCK_MONOTONIC_COARSE);
+    if (started_in_parent || (!gt_cuda_was_started() && now < GT_LOAD(next_look)))
+        return;
+    GT_STORE(next_look, now + PERIOD_NS);
+    gt_cuda_find_driver("libcuda.so.1");
+}
+
 static void refresh_context(struct gt_thread *thread) {
-    if (GT_UNLIKELY(!gt_cuda_driver()) && !started_in_parent)
-        gt_cuda_find_driver("libcuda.so.1");
+    if (GT_UNLIKELY(!gt_cuda_driver()))
+        look_for_driver();
     const struct gt_cuda_driver *driver = gt_cuda_driver();
     void *context = NULL;
     if (driver && driver->get_current(&context) != 0)

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from harness import MIB, ROOT, SHIM, program
+from harness import EMULATOR, MIB, ROOT, SHIM, program
 
 OBTAINED = 1000 + 2000 + 512 * 10 + 16 * 16 * 4 + 4000
 
@@ -179,3 +179,27 @@ def test_the_shim_exports_only_hooks_and_needs_only_libc():
         re.match(r"lib(c|dl|pthread)\.|ld-", name)
         for name in re.findall(r"NEEDED.*\[(.*)\]", listing)
     )
+
+
+def test_a_runtime_with_no_driver_behind_it(tracer, tmp_path):
+    (tmp_path / "runtime.c").write_text(
+        "int cudaSetDevice(int device) { return 0; }"
+        "int cudaMalloc(long *address, long bytes) { *address = bytes; return bytes > 99 ? 2 : 0; }"
+    )
+    (tmp_path / "app.c").write_text(
+        "int cudaSetDevice(int), cudaMalloc(long *, long);"
+        "int main(void) { long p; cudaSetDevice(1); cudaMalloc(&p, 64); return cudaMalloc(&p, 128); }"
+    )
+    if EMULATOR:
+        pytest.skip("compiles for this machine")
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "runtime.c", "-o", "libown.so"], cwd=tmp_path, check=True
+    )
+    subprocess.run(["cc", "app.c", tmp_path / "libown.so"], cwd=tmp_path, check=True)
+    run = tracer.preload([tmp_path / "a.out"])
+    assert (run.verdict["kind"], run.verdict["device"], run.verdict["confidence"]) == (
+        "out-of-memory",
+        1,
+        "medium",
+    )
+    assert run.holders() == {"main": 64}

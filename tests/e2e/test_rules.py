@@ -20,6 +20,12 @@ text = Set table_size to {target}.
 SAVED_AS = {
     "plain": RULES.encode(),
     "Windows": b"\xef\xbb\xbf" + RULES.replace("\n", "\r\n").encode(),
+    "comments": RULES.replace("kv-cache\n", "kv-cache  # why\n")
+    .replace("w*", "w* # ours")
+    .encode(),
+    "quotes": RULES.replace("Lookup table", '"Lookup table"')
+    .replace("load_w*", "'load_w*'")
+    .encode(),
     "old Mac": RULES.replace("\n", "\r").encode(),
     "UTF-16": RULES.encode("utf-16"),
     "other case": RULES.replace("role = kv-cache", "Role = KV_Cache")

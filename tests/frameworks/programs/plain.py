@@ -41,6 +41,7 @@ def retry():
 
 
 def fragments():
+    torch.cuda.synchronize()  # makes the context while there is room for it
     mebibytes(3600)
     pieces = [mebibytes(100) for _ in range(36)]
     del pieces[::2]
