@@ -111,6 +111,41 @@ static struct causes find_causes(struct diagnosis *diagnosis, struct process *pr
     return causes;
 }
 
+// A framework built for CUDA looks for it even on a machine that has NPUs and never will.
+static bool uses_ascend(process_list processes) {
+    EACH(process, processes) {
+        const struct trace *trace = (*process)->trace;
+        bool has_npu = fact(trace, "acl.devices");
+        EACH_BOOK(book, *process)
+            has_npu |= book->device >= GT_DEVICE_ASCEND;
+        EACH(failure, (*process)->failures)
+            has_npu |= call_of(trace, (*failure)->first.call).api == GT_API_ACL;
+        if (has_npu)
+            return true;
+    }
+    return false;
+}
+
+static void excuse_cuda(struct process *process) {
+    EACH(failure, process->failures) {
+        unsigned api = call_of(process->trace, (*failure)->first.call).api;
+        if (api <= GT_API_NCCL || api == GT_API_LOADER)
+            (*failure)->outcome = TOLERATED;
+    }
+}
+
+// A program may fall back to the CPU, and then die of something that has nothing to do with it.
+static bool died_of_something_else(const struct process *process) {
+    static const char *const topics[] = {"*cuda*",   "*gpu*",    "*nvidia*", "*driver*", "*device*",
+                                         "*memory*", "*cublas*", "*cudnn*",  "*nccl*"};
+    const char *exception =
+        process->exception.extra && process->end == END_EXIT ? exception_text(process) : NULL;
+    for (size_t i = 0; exception && i < GT_COUNT(topics); i++)
+        if (text_matches(topics[i], exception))
+            return false;
+    return exception;
+}
+
 static bool any_device_worked(process_list processes) {
     EACH(process, processes)
         EACH_BOOK(book, *process)
@@ -142,7 +177,12 @@ static struct finding judge_ending(struct process *process, struct causes causes
 
 static struct finding judge(struct diagnosis *diagnosis, struct process *process) {
     struct verdict *startup = diagnose_startup(diagnosis->processes, process);
-    if (startup) {
+    if (startup && uses_ascend(diagnosis->processes)) {
+        excuse_cuda(process);
+    } else if (startup && died_of_something_else(process)) {
+        PUSH(diagnosis->also, startup);
+        return (struct finding){diagnose_unknown(process, NULL), WEIGHT_VAGUE};
+    } else if (startup) {
         struct verdict *next = foresee_missing_code(process);
         if (next)
             PUSH(diagnosis->also, next);

@@ -157,7 +157,7 @@ struct verdict *diagnose_unknown(struct process *process, const struct failure *
                            "with GPUTRACE_LAUNCH_STACKS=1."));
     } else {
         verdict->summary =
-            say("The process ended with %s, but no GPU call failed.", ending_text(process));
+            say("The process ended with %s, and no GPU error explains that.", ending_text(process));
         ADVISE(verdict, tr("Read the program's own last output. If a child process failed, check "
                            "that it kept LD_PRELOAD."));
     }

@@ -1,5 +1,6 @@
 #include "shim/device/ascend.h"
 
+#include "shim/device/dcmi.h"
 #include "shim/hooks/lookup.h"
 #include "shim/trace/notes.h"
 
@@ -88,8 +89,10 @@ void gt_ascend_allocated(struct gt_call *call) {
 }
 
 void gt_ascend_explain_failure(struct gt_call *call) {
-    if (ran_out(&call->event) && gt_failure_sample_is_allowed())
-        sample(call);
+    if (!ran_out(&call->event) || call->event.device == UNKNOWN || !gt_failure_sample_is_allowed())
+        return;
+    sample(call);
+    gt_dcmi_record_users(call->thread, call->event.device);
 }
 
 static int *references_of(const struct gt_call *call) {

@@ -74,6 +74,7 @@ void gt_hooks_write_names(void) {
     write_name(GT_CALL_TENSOR_ALLOC, GT_API_FRAMEWORK, "tensor_alloc");
     write_name(GT_CALL_TENSOR_FREE, GT_API_FRAMEWORK, "tensor_free");
     write_name(GT_CALL_TENSOR_OUT_OF_MEMORY, GT_API_FRAMEWORK, "tensor_out_of_memory");
+    write_name(GT_CALL_DCMI, GT_API_NONE, "dcmi_get_device_resource_info");
     write_name(GT_CALL_NVML, GT_API_NONE, "nvmlDeviceGetComputeRunningProcesses");
 }
 

@@ -19,6 +19,7 @@ enum gt_call_id {
     GT_CALL_TENSOR_FREE,
     GT_CALL_TENSOR_OUT_OF_MEMORY,
     GT_CALL_NVML,
+    GT_CALL_DCMI,
 };
 
 // A pointer from dlsym or cuGetProcAddress must reach exactly the function that was found, so

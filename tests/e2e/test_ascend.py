@@ -39,10 +39,12 @@ def test_mstx_ranges_and_tensors(tracer):
     assert run.holders() == {"idle cache": 17 * MIB, "prefill": 3 * MIB, "tensors": MIB}
 
 
-def test_two_ranks_on_one_card_add_up(tracer, tmp_path):
+@pytest.mark.parametrize("injected", ["", "dcmi_init:1"], ids=["with DCMI", "without"])
+def test_two_ranks_on_one_card_add_up(tracer, tmp_path, injected):
     shared = {
         "GPUSIM_DEVICES": "A,16G;A,16G",
         "GPUSIM_STATE": tmp_path / "state",
+        "GPUSIM_FAIL": injected,
         "GPUTRACE_DIR": tmp_path / "run2",
     }
     _, command, options = tracer.prepare(
@@ -54,4 +56,20 @@ def test_two_ranks_on_one_card_add_up(tracer, tmp_path):
         first.stdout.readline()
         run = case(tracer, "hold", 0, 4000, RANK=1, ASCEND_RT_VISIBLE_DEVICES=1, **shared)
         assert (run.verdict["kind"], run.verdict["rank"]) == ("other-process", 1)
-        assert "(rank 0 of this run): 13.7 GiB" in run.said
+        assert "(rank 0 of this run): " in run.said
+        # DCMI counts the other rank's context too; its trace does not.
+        assert (
+            run.verdict["device_memory"]["other_process_bytes"]
+            == (14000 if injected else 14256) * MIB
+        )
+
+
+def test_a_process_outside_the_run_is_named(tracer, tmp_path):
+    run = case(tracer, "every_kind", GPUSIM_FOREIGN="16000M", GPUSIM_STATE=tmp_path / "state")
+    assert run.verdict["kind"] == "other-process" and "pid 4242" in run.said
+
+
+def test_an_operations_name_is_read_only_if_it_is_a_string(tracer):
+    run = tracer.preload([program("atb_layouts")])
+    assert run.process.returncode == 0
+    assert run.holders() == {"ATB operation": 3 * 64, "old_graph": 64}

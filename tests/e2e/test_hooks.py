@@ -138,14 +138,14 @@ FIGURES = {
         ("cases", ["graph", 1], False),
         ("cases", ["forks", 1], False),
         ("cases", ["fill", 10000, 10000], True),
-        ("ascend_cases", ["last_error"], False),
+        ("ascend_cases", ["last_error"], True),
     ],
 )
 def test_the_shim_makes_no_forbidden_query(tracer, binary, case, fails):
     queries = queries_by_the_shim(tracer, *case, binary=binary)
     assert queries
     for name, has_context, is_capturing in queries:
-        if name.startswith("nvml"):
+        if name.startswith(("nvml", "dcmi")):
             assert fails, name
         elif name not in ANY_TIME:
             assert (name in FIGURES, has_context, is_capturing) == (True, "1", "0"), name

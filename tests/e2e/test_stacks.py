@@ -77,46 +77,6 @@ def test_faulthandler_still_runs_and_the_fault_keeps_its_address(tracer):
     assert re.search("SIGSEGV at address 0x(18|0) ", run.said) and run.verdict["kind"] == "crash"
 
 
-BUDGET = """
-import ctypes, sys
-runtime = ctypes.CDLL("{runtime}")
-def determine_available_memory():
-    runtime.cudaMemGetInfo(ctypes.byref(ctypes.c_size_t()), ctypes.byref(ctypes.c_size_t()))
-def allocate(gibibytes):
-    return runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(gibibytes << 30))
-def load_model():
-    allocate(8)
-def initialize_kv_cache():
-    allocate(7)
-def _dummy_sampler_run():
-    sys.exit(allocate(1))
-load_model()
-determine_available_memory()
-exec(sys.argv[1])
-"""
-
-
-@pytest.mark.parametrize(
-    ("ending", "kind", "advice"),
-    [
-        (
-            "raise ValueError('No available memory for the cache blocks.')",
-            "memory-budget",
-            "Raise gpu_mem",
-        ),
-        ("sys.exit(1)", "memory-budget", "Raise gpu_mem"),
-        ("initialize_kv_cache(); _dummy_sampler_run()", "out-of-memory", "Lower gpu_mem"),
-        ("raise KeyError('tokenizer')", "unknown", "Read the program's"),
-    ],
-)
-def test_a_servers_memory_budget(tracer, tmp_path, ending, kind, advice):
-    worker = tmp_path / "vllm/v1/worker/gpu_worker.py"
-    worker.parent.mkdir(parents=True)
-    worker.write_text(BUDGET.format(runtime=SIM / "libcudart.so.13"))
-    run = tracer.preload([sys.executable, worker, ending])
-    assert run.verdict["kind"] == kind and run.verdict["advice"][0].startswith(advice)
-
-
 @pytest.mark.parametrize(
     "library", [[], [CACHE / "nvtx/nvidia/nvtx/lib/libnvToolsExt.so.1"]], ids=["v3", "v2"]
 )

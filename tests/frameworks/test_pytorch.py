@@ -110,3 +110,15 @@ def test_torchrun_blames_the_rank_that_ran_out(torch):
         2,
     )
     assert {process.get("rank") for process in run.report["processes"]} >= {0, 1, 2, 3}
+
+
+def test_a_library_asks_and_the_idle_cache_holds(torch):
+    run = torch("plain.py", "library_starves", memory="4092M")
+    assert (run.verdict["kind"], run.verdict["request"]["layer"]) == ("out-of-memory", "cuBLAS")
+    assert run.device["holders"][0]["role"] == "cached"
+    assert "empty_cache" in run.verdict["advice"][0]
+
+
+def test_weights_that_were_made_outside_their_module_get_its_path(torch):
+    holders = torch("plain.py", "assigned_weights").device["holders"]
+    assert {"role": "weights", "layer": "blocks.*.*", "bytes": 12 * (4 * MIB + 4096)} in holders

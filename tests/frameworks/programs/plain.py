@@ -89,6 +89,23 @@ def ranges():
         figures["kept"] = mebibytes(64).numel()
 
 
+def library_starves():
+    pieces = mebibytes(3830).split(1 << 20)
+    kept = mebibytes(1)
+    del pieces
+    torch.mm(kept.view(torch.float16).view(512, -1), kept.view(torch.float16).view(-1, 512))
+
+
+def assigned_weights():
+    with torch.device("meta"):
+        model = Net()
+    tensors = {
+        name: torch.empty_like(value, device="cuda") for name, value in model.state_dict().items()
+    }
+    model.load_state_dict(tensors, assign=True)
+    step(model, 1)
+
+
 def rank():
     torch.distributed.init_process_group("gloo")
     torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
