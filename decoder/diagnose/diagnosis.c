@@ -176,13 +176,16 @@ static struct finding judge_ending(struct process *process, struct causes causes
 }
 
 static struct finding judge(struct diagnosis *diagnosis, struct process *process) {
-    struct verdict *startup = diagnose_startup(diagnosis->processes, process);
-    if (startup && uses_ascend(diagnosis->processes)) {
+    struct verdict *startup = NULL;
+    if (!text_is(fact(process->trace, "driver.init"), "0") && uses_ascend(diagnosis->processes))
         excuse_cuda(process);
-    } else if (startup && died_of_something_else(process)) {
+    else
+        startup = diagnose_startup(diagnosis->processes, process);
+    if (startup && died_of_something_else(process)) {
         PUSH(diagnosis->also, startup);
         return (struct finding){diagnose_unknown(process, NULL), WEIGHT_VAGUE};
-    } else if (startup) {
+    }
+    if (startup) {
         struct verdict *next = foresee_missing_code(process);
         if (next)
             PUSH(diagnosis->also, next);
