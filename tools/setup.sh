@@ -83,7 +83,10 @@ need_frameworks() {
     command -v micromamba >/dev/null || die "the framework tests need micromamba, for llama.cpp's CUDA build"
     [ -x "$cache/torch/bin/python" ] || python3 -m venv "$cache/torch"
     once torch "$tools/pip" --python "$cache/torch/bin/python" install -q torch==2.14.0 transformers==5.25.1 vllm==0.35.0
-    once torch_npu "$tools/pip" download -q --no-deps -d "$cache/torch_npu" torch-npu==2.14.0
+    # torch_npu refuses to load beside a CUDA build of PyTorch.
+    unpack_wheels torch_npu_package torch-npu==2.10.0 --python-version 3.11 --only-binary :all:
+    [ -x "$cache/npu/bin/python" ] ||
+        micromamba create -q -y -p "$cache/npu" -c conda-forge python=3.11 'pytorch=2.10.0=cpu_generic*' pyyaml numpy setuptools
     [ -x "$cache/llama/bin/llama-bench" ] ||
         CONDA_OVERRIDE_CUDA=12.9 micromamba create -q -y -p "$cache/llama" -c conda-forge 'llama.cpp=7880=cuda129*'
 }

@@ -1,30 +1,88 @@
-"""torch_npu needs far more of CANN than is simulated, so only its symbols are checked."""
+"""Real torch_npu on the simulated ACL. Its allocator runs; its operators would need all of CANN."""
 
+import json
 import re
-import zipfile
+import shutil
+import subprocess
 
-from harness import CACHE, SHIM
-from stand_ins import symbols
+import pytest
+from harness import CACHE, MIB, ROOT, SHIM, SIM, Run, gputrace
+from stand_ins import PROGRAMS, symbols
+
+PREFIX = CACHE / "npu"
+PACKAGE = CACHE / "torch_npu_package/torch_npu"
+LIBRARY = PACKAGE / "lib/libtorch_npu.so"
+OF_CANN = re.compile(r"acl|rt[A-Z]|Hccl|_ZNK?2ge|Msprof|Prof|hal|drv|[Dd]log|Check")
+LOOKED_UP = re.compile(rb"(?<=\0)acl(?:rt|mdl|Get|Set|op)\w*(?=\0)")
+COMPILE_OPTIONS = """
+long aclGetCompileoptSize(void) { return 8; }
+int aclGetCompileopt(int option, char *value) { __builtin_strcpy(value, "disable"); return 0; }
+"""
 
 
-def test_what_torch_npu_uses_is_hooked(tmp_path):
-    with zipfile.ZipFile(next((CACHE / "torch_npu").glob("*.whl"))) as wheel:
-        library = wheel.extract("torch_npu/lib/libtorch_npu.so", tmp_path)
-    hooked = symbols([SHIM], "--defined-only")
-    memory = re.compile(
-        r"(aclrt|rt)(Malloc|Free|(Un)?[Mm]apMem|Re\w+MemAddress|\w+Device$|Synchronize|KernelLaunch)"
+@pytest.fixture(scope="module")
+def cann(tmp_path_factory):
+    """The simulated ACL with no-ops for the rest, under every name that torch_npu loads."""
+    home = tmp_path_factory.mktemp("cann")
+    for folder in ("lib64", "runtime", "compiler", "opp"):
+        (home / folder).mkdir()
+    binaries = [*PACKAGE.glob("*.so"), *PACKAGE.glob("lib/*.so")]
+    names = set(filter(OF_CANN.match, symbols(binaries, "--undefined-only")))
+    names |= {name.decode() for name in LOOKED_UP.findall(LIBRARY.read_bytes())}
+    names -= symbols(
+        [SIM / f"lib{name}.so" for name in ("ascendcl", "runtime", "hccl")], "--defined-only"
     )
-    imported = {name for name in symbols([library], "--undefined-only") if memory.match(name)}
-    assert len(imported) > 10 and imported - hooked == {"aclrtGetDevice"}
-    queue = {name for name in hooked if "OpCommand" in name and "Ss" not in name}
-    assert len(queue) == 5 and queue <= symbols([library], "--defined-only")
-    with open(library, "rb") as file:
-        content = file.read()
-    for name in (
-        "aclrtMallocAlign32",
-        "mstxMemRegionsRegister",
-        "mstxMemRegionsUnregister",
-        "mstxRangeStartA",
-    ):
-        assert name in hooked and f"{name}\0".encode() in content
-    assert b"libascend_kernel_hook.so\0" in content
+    no_ops = "".join(
+        f"int {name}(void) {{ return 0; }}\n"
+        for name in names
+        if f" {name}(" not in COMPILE_OPTIONS
+    )
+    (home / "rest.c").write_text(COMPILE_OPTIONS + no_ops)
+    acl = home / "lib64/libascendcl.so"
+    sources = [home / "rest.c", ROOT / "sim/ascend/acl.c"]
+    subprocess.run(
+        [
+            "cc",
+            "-w",
+            "-shared",
+            "-fPIC",
+            f"-I{ROOT}",
+            *sources,
+            f"-L{SIM}",
+            "-lruntime",
+            "-Wl,-Bsymbolic",
+            "-o",
+            acl,
+        ],
+        check=True,
+    )
+    for name in ("acl_op_compiler", "acl_tdt_channel", "ge_runner", "graph"):
+        (home / f"lib64/lib{name}.so").symlink_to(acl)
+    shutil.copy(SIM / "libms_tools_ext.so", home / "lib64")
+    return home
+
+
+@pytest.mark.parametrize("options", [[], ["--npu-tensors"]], ids=["by segment", "by tensor"])
+def test_out_of_memory(cann, tmp_path, options):
+    result = gputrace(
+        "run", *options, "-o", tmp_path, PREFIX / "bin/python", PROGRAMS / "npu.py", expect=1, cwd=tmp_path,
+        ASCEND_HOME_PATH=cann, ASCEND_OPP_PATH=cann / "opp", GPUSIM_DEVICES="Ascend910B3,16G",
+        TORCH_DEVICE_BACKEND_AUTOLOAD=0, PYTHONPATH=PACKAGE.parent, LD_LIBRARY_PATH=f"{cann}/lib64:{SIM}:{PREFIX}/lib",
+    )  # fmt: skip
+    run = Run(tmp_path)
+    assert run.verdict["kind"] == "out-of-memory", result.stderr
+    measured = json.loads(next(line for line in result.stdout.splitlines() if line.startswith("{")))
+    assert run.verdict["request"]["role"] == "kv-cache"
+    assert run.device["peak_bytes"] == measured["reserved"]
+    assert run.device.get("tensor_peak_bytes") == (measured["allocated"] if options else None)
+    assert run.roles()["weights"] // MIB == (9 if options else 20)
+    assert any("by segment" in note for note in run.report["notes"]) == (not options)
+
+
+def test_the_queue_functions_that_are_hooked_exist():
+    queue = {
+        name
+        for name in symbols([SHIM], "--defined-only")
+        if "OpCommand" in name and "Ss" not in name
+    }
+    assert {name for name in queue if "V3" not in name} <= symbols([LIBRARY], "--defined-only")
