@@ -247,6 +247,12 @@ static void fold_later_errors(struct verdict *verdict) {
     }
 }
 
+static const char *beginning_of(const char *message) {
+    enum { WIDTH = 160 };
+    size_t length = text_line_length(message, WIDTH);
+    return message[length] ? text("%.*s …", (int)length, message) : message;
+}
+
 static void add_consequences(struct verdict *verdict) {
     struct process *process = verdict->process;
     const struct failure *failure = verdict->failure;
@@ -262,7 +268,7 @@ static void add_consequences(struct verdict *verdict) {
     if (exception_text(process) && ended_badly(process) &&
         (process->exception.extra ||
          process->exception.time >= GT_MIN(verdict->time, process->last_event.time)))
-        PUSH(verdict->consequences, text_fit(exception_text(process), 160));
+        PUSH(verdict->consequences, beginning_of(exception_text(process)));
     if (verdict->kind < VERDICT_HUNG && (verdict->kind != VERDICT_LEAK || failure))
         PUSH(verdict->consequences, ending_text(process));
 }

@@ -95,6 +95,16 @@ static void print_axis(FILE *out, const struct chart *chart, const struct diagno
         fprintf(out, "  ! %s\n", tr("other failed calls"));
 }
 
+// A role can be large and yet made of layers that are each too small to be named.
+static const char *the_rest(holders legend) {
+    holders rest = {legend.items + NAMED_GROUPS, legend.count - NAMED_GROUPS};
+    holders roles = holders_group(rest, BY_ROLE, false);
+    texts names = {0};
+    EACH(role, roles)
+        PUSH(names, text("%s %s", role->name, text_bytes(role->bytes)));
+    return text("%s: %s", say("%zu more", rest.count), text_join(names, ", ", 3));
+}
+
 static void print_chart(FILE *out, const struct diagnosis *diagnosis, struct process *process,
                         const struct gt_device_book *book, const struct view_options *options) {
     unsigned device = (unsigned)book->device;
@@ -113,7 +123,7 @@ static void print_chart(FILE *out, const struct diagnosis *diagnosis, struct pro
         const struct holder *group = &chart.series.legend.items[i];
         const char *entry =
             i == NAMED_GROUPS
-                ? say("%zu more", chart.series.legend.count - i)
+                ? the_rest(chart.series.legend)
                 : text("%9s  %-13s %s", text_bytes(group->bytes), role_names[group->role],
                        options->grouping == BY_ROLE ? "" : group->name);
         fprintf(out, "  %s %s\n", styled(options, colours[i], signs[i]),
