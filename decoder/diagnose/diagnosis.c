@@ -219,6 +219,10 @@ static int in_order_of_time(const void *a, const void *b) {
     return COMPARE(when(*(struct verdict *const *)a), when(*(struct verdict *const *)b));
 }
 
+static bool is_the_cause(const struct verdict *verdict, const struct failure *failure) {
+    return verdict->failure && verdict->failure == failure;
+}
+
 // One line for each call and code, however many places it failed in.
 static void fold_later_errors(struct verdict *verdict) {
     struct process *process = verdict->process;
@@ -226,14 +230,14 @@ static void fold_later_errors(struct verdict *verdict) {
     EACH(entry, process->failures) {
         const struct failure *failure = *entry;
         uint64_t key = gt_hash_pair(failure->first.call, (uint32_t)failure->first.code);
-        if (failure == verdict->failure || failure->first.time < verdict->time ||
+        if (is_the_cause(verdict, failure) || failure->first.time < verdict->time ||
             index_get(&done, key) || !matters(process->trace, failure) || is_echo(process, failure))
             continue;
         index_put(&done, key, 1);
         uint64_t count = 0;
         texts askers = {0};
         EACH(other, process->failures) {
-            if (*other == verdict->failure || (*other)->first.call != failure->first.call ||
+            if (is_the_cause(verdict, *other) || (*other)->first.call != failure->first.call ||
                 (*other)->first.code != failure->first.code)
                 continue;
             count += (*other)->count;

@@ -101,7 +101,7 @@ static const char *the_rest(holders legend) {
     holders roles = holders_group(rest, BY_ROLE, false);
     texts names = {0};
     EACH(role, roles)
-        PUSH(names, text("%s %s", role->name, text_bytes(role->bytes)));
+        PUSH(names, role->name);
     return text("%s: %s", say("%zu more", rest.count), text_join(names, ", ", 3));
 }
 

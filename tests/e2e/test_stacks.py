@@ -50,9 +50,12 @@ def line_of(text):
 def test_python_frames_and_module_paths(tracer, minor):
     run = tracer.preload([interpreter(minor), SCRIPT, SIM / "libcudart.so.13"])
     assert run.holders("--unfold") == {
-        "layers.0.attn": MIB, "layers.0.投影": 2 * MIB, "layers.1.attn": MIB, "layers.1.投影": 2 * MIB,
+        "layers.0.attn": MIB,
+        "layers.0.投影": 2 * MIB,
+        "layers.1.attn": MIB,
+        "layers.1.投影": 2 * MIB,
         "in_a_thread": 8 * MIB,
-    }  # fmt: skip
+    }
     assert run.holders()["layers.*.attn"] == 2 * MIB
     stack = run.calls("cudaMalloc")[0]["stack"]
     frames = [re.match(r"(\S+) \(.*python_program.py:(\d+)", frame) for frame in stack]

@@ -1,8 +1,8 @@
 import subprocess
 import sys
 
-from stand_ins import PROGRAMS, no_ops_for
 from harness import CACHE, SIM
+from stand_ins import PROGRAMS, no_ops_for
 
 
 def test_too_long_a_context(tracer, tmp_path):

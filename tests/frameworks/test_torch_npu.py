@@ -65,10 +65,21 @@ def cann(tmp_path_factory):
 @pytest.mark.parametrize("options", [[], ["--npu-tensors"]], ids=["by segment", "by tensor"])
 def test_out_of_memory(cann, tmp_path, options):
     result = gputrace(
-        "run", *options, "-o", tmp_path, PREFIX / "bin/python", PROGRAMS / "npu.py", expect=1, cwd=tmp_path,
-        ASCEND_HOME_PATH=cann, ASCEND_OPP_PATH=cann / "opp", GPUSIM_DEVICES="Ascend910B3,16G",
-        TORCH_DEVICE_BACKEND_AUTOLOAD=0, PYTHONPATH=PACKAGE.parent, LD_LIBRARY_PATH=f"{cann}/lib64:{SIM}:{PREFIX}/lib",
-    )  # fmt: skip
+        "run",
+        *options,
+        "-o",
+        tmp_path,
+        PREFIX / "bin/python",
+        PROGRAMS / "npu.py",
+        expect=1,
+        cwd=tmp_path,
+        ASCEND_HOME_PATH=cann,
+        ASCEND_OPP_PATH=cann / "opp",
+        GPUSIM_DEVICES="Ascend910B3,16G",
+        TORCH_DEVICE_BACKEND_AUTOLOAD=0,
+        PYTHONPATH=PACKAGE.parent,
+        LD_LIBRARY_PATH=f"{cann}/lib64:{SIM}:{PREFIX}/lib",
+    )
     run = Run(tmp_path)
     assert run.verdict["kind"] == "out-of-memory", result.stderr
     measured = json.loads(next(line for line in result.stdout.splitlines() if line.startswith("{")))

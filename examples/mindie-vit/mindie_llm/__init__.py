@@ -1,0 +1,1 @@
+"""The parts of the server that its worker imports."""
