@@ -170,7 +170,8 @@ def test_the_shim_exports_only_hooks_and_needs_only_libc():
     )
     assert exported - set(table.split()) == {
         "dlopen", "dlsym", "dlclose", "sigaction", "signal", "__sysv_signal", "_exit", "_Exit",
-        "quick_exit", "execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe", "fexecve",
+        "quick_exit", "execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe",
+        "fexecve",
         "gputrace_v1_push", "gputrace_v1_pop", "gputrace_v1_mark", "InitializeInjectionNvtx2",
         "InitInjectionMstx",
     }  # fmt: skip
@@ -188,7 +189,8 @@ def test_a_runtime_with_no_driver_behind_it(tracer, tmp_path):
     )
     (tmp_path / "app.c").write_text(
         "int cudaSetDevice(int), cudaMalloc(long *, long);"
-        "int main(void) { long p; cudaSetDevice(1); cudaMalloc(&p, 64); return cudaMalloc(&p, 128); }"
+        "int main(void) { long p; cudaSetDevice(1); cudaMalloc(&p, 64);"
+        " return cudaMalloc(&p, 128); }"
     )
     if EMULATOR:
         pytest.skip("compiles for this machine")

@@ -52,8 +52,12 @@ def test_driver_verdicts(tracer, tmp_path, real_program, driver, settings, kind,
     assert "SIGSEGV at address 0x0 in normalise" in run.said
 
 
-TARGETS = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90a,code=sm_90a",
-           "-gencode=arch=compute_100f,code=sm_100f", "-gencode=arch=compute_120,code=compute_120"]  # fmt: skip
+TARGETS = [
+    "-gencode=arch=compute_80,code=sm_80",
+    "-gencode=arch=compute_90a,code=sm_90a",
+    "-gencode=arch=compute_100f,code=sm_100f",
+    "-gencode=arch=compute_120,code=compute_120",
+]
 
 
 @pytest.fixture(scope="module")

@@ -112,7 +112,8 @@ def test_npu_tensors_meets_torch_npus_condition(tmp_path):
 def test_the_first_rank_to_fail_is_blamed_and_256_ranks_fit_a_screen(tracer):
     script = f"""RANK=77 {CASES} fill 10000 8000
     for rank in $(seq 0 255); do
-        [ $rank = 77 ] || OMPI_COMM_WORLD_RANK=$rank GPUSIM_FAIL=cuMemAlloc:999:3 {CASES} libraries 1
+        [ $rank = 77 ] ||
+            OMPI_COMM_WORLD_RANK=$rank GPUSIM_FAIL=cuMemAlloc:999:3 {CASES} libraries 1
     done"""
     run = tracer.preload(["sh", "-c", script])
     assert len(run.report["processes"]) == 256

@@ -49,6 +49,9 @@ LOOKS_FOR_CUDA = f"""
 import ctypes as c, sys
 c.CDLL("{SIM}/libcudart.so.13").cudaGetDeviceCount(c.byref(c.c_int()))
 acl = c.CDLL("{SIM}/libascendcl.so")
+def use_npu(size):
+    acl.aclrtSetDevice(0)
+    acl.aclrtMalloc(c.byref(c.c_void_p()), c.c_size_t(size), 0)
 exec(sys.argv[1])
 """
 
@@ -58,9 +61,9 @@ exec(sys.argv[1])
     [
         ("raise RuntimeError('No CUDA GPUs are available')", "no-device"),
         ("raise KeyError('label')", "unknown"),
-        ("acl.aclrtSetDevice(0); acl.aclrtMalloc(c.byref(c.c_void_p()), 64, 0)", "ok"),
+        ("use_npu(64)", "ok"),
         (
-            "acl.aclrtSetDevice(0); acl.aclrtMalloc(c.byref(c.c_void_p()), c.c_size_t(16300 << 20), 0)",
+            "use_npu(16300 << 20)",
             "out-of-memory",
         ),
     ],

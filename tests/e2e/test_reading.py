@@ -129,7 +129,8 @@ def test_groups_and_moments(tracer):
     between = (
         run.calls("cudaMalloc")[0]["time_ns"] + run.calls("cudaDeviceReset")[0]["time_ns"]
     ) // 2
-    clock = f"{between // 10**9 % 86400 // 3600}:{between // 10**9 % 3600 // 60}:{between % (60 * 10**9) / 1e9:.9f}"
+    second = between % (86400 * 10**9) / 1e9
+    clock = f"{second // 3600:.0f}:{second % 3600 // 60:.0f}:{second % 60:.9f}"
     result = gputrace("report", "--json", run.folder, "--at", clock, TZ="UTC")
     assert (
         json.loads(result.stdout)["processes"][0]["devices"][0]["holders"][0]["bytes"] == 64 * MIB
