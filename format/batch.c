@@ -35,11 +35,6 @@ bool gt_batch_writer_init(struct gt_batch_writer *writer) {
     return writer->storage;
 }
 
-void gt_batch_writer_deinit(struct gt_batch_writer *writer) {
-    free(writer->storage);
-    writer->storage = NULL;
-}
-
 static uint64_t call_word(const struct gt_event *event) {
     uint64_t word;
     memcpy(&word, (const uint8_t *)event + offsetof(struct gt_event, call), sizeof word);

@@ -27,7 +27,6 @@ struct gt_batch_reader {
 };
 
 bool gt_batch_writer_init(struct gt_batch_writer *writer);
-void gt_batch_writer_deinit(struct gt_batch_writer *writer);
 // The caller finishes a batch once it holds GT_BATCH_EVENTS events.
 void gt_batch_add(struct gt_batch_writer *writer, const struct gt_event *event);
 // Appends the batch to `out` as one frame, and starts an empty one.

@@ -29,17 +29,6 @@ void gt_buffer_put(struct gt_buffer *buffer, const void *data, size_t size) {
     }
 }
 
-void gt_buffer_put_varint(struct gt_buffer *buffer, uint64_t value) {
-    uint8_t *room = gt_buffer_reserve(buffer, GT_VARINT_MAX);
-    if (room)
-        buffer->size += (size_t)(gt_write_varint(room, value) - room);
-}
-
-void gt_buffer_put_sized(struct gt_buffer *buffer, const void *data, size_t size) {
-    gt_buffer_put_varint(buffer, size);
-    gt_buffer_put(buffer, data, size);
-}
-
 void gt_buffer_deinit(struct gt_buffer *buffer) {
     free(buffer->data);
     *buffer = (struct gt_buffer){0};

@@ -28,8 +28,6 @@ struct gt_cursor {
 // Returns room for `size` more bytes without counting them as written, or NULL.
 uint8_t *gt_buffer_reserve(struct gt_buffer *buffer, size_t size);
 void gt_buffer_put(struct gt_buffer *buffer, const void *data, size_t size);
-void gt_buffer_put_varint(struct gt_buffer *buffer, uint64_t value);
-void gt_buffer_put_sized(struct gt_buffer *buffer, const void *data, size_t size);
 void gt_buffer_deinit(struct gt_buffer *buffer);
 
 // Makes room for one more zeroed element in an array whose capacity follows from its count.
