@@ -44,3 +44,11 @@ void gt_describe_surroundings(void (*give)(const char *key, const char *value)) 
     if (exists(wsl_driver))
         give("wsl.driver", wsl_driver);
 }
+
+const char *gt_visible_device(const char *list, unsigned index) {
+    for (; list && index; index--) {
+        list = strchr(list, ',');
+        list = list ? list + 1 : NULL;
+    }
+    return list && *list ? list : NULL;
+}

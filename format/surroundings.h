@@ -3,3 +3,7 @@
 #pragma once
 
 void gt_describe_surroundings(void (*give)(const char *key, const char *value));
+
+// Where a process's device `index` stands in a list such as CUDA_VISIBLE_DEVICES. NULL if there is
+// no list, or it is too short.
+const char *gt_visible_device(const char *list, unsigned index);

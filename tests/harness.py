@@ -45,6 +45,12 @@ def gputrace(*arguments, expect=0, cwd=None, **settings):
     return result
 
 
+def doctor(*operands, **settings):
+    return json.loads(
+        gputrace("doctor", "--json", *operands, **{"LD_LIBRARY_PATH": SIM, **settings}).stdout
+    )
+
+
 @dataclass
 class Run:
     folder: Path

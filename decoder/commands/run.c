@@ -2,6 +2,7 @@
 #include "decoder/commands/commands.h"
 #include "decoder/commands/launch.h"
 #include "decoder/render/report.h"
+#include "decoder/util/clock.h"
 #include "decoder/util/files.h"
 
 #include <errno.h>
@@ -21,7 +22,6 @@ enum {
     NOT_FOUND = 127,
     CANNOT_RUN = 126
 };
-enum reporter_exit { REPORTED = 0, NOTHING_TO_REPORT = 3 };
 
 struct job {
     const struct arguments *arguments;
@@ -32,12 +32,6 @@ struct job {
     int polls_since_failure;
     bool has_reported;
 };
-
-static uint64_t wall_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
 
 static uint64_t kernel_kills(void) {
     char line[128];
@@ -68,7 +62,7 @@ static void write_short_report(const struct diagnosis *diagnosis, struct view_op
     free(content);
 }
 
-static int report_in_child(const struct job *job, bool command_failed) {
+static void report_in_child(const struct job *job, bool command_failed) {
     struct run *run = NEW(struct run);
     run->name = job->shown_folder;
     run_add(run, job->folder);
@@ -98,16 +92,17 @@ static int report_in_child(const struct job *job, bool command_failed) {
     }
     if (option(job->arguments, OPTION_REPORT_TO))
         write_short_report(diagnosis, options, option(job->arguments, OPTION_REPORT_TO));
-    return is_worth_telling ? REPORTED : NOTHING_TO_REPORT;
 }
 
 // In a process of its own, so that nothing about the report can change how `run` exits.
-static bool report(const struct job *job, bool command_failed) {
-    int status = 0;
+static void report(const struct job *job, bool command_failed) {
     pid_t reporter = fork();
-    if (reporter == 0)
-        _exit(report_in_child(job, command_failed));
-    return reporter > 0 && waitpid(reporter, &status, 0) == reporter && status == REPORTED;
+    if (reporter == 0) {
+        report_in_child(job, command_failed);
+        _exit(0);
+    }
+    if (reporter > 0)
+        waitpid(reporter, NULL, 0);
 }
 
 // Returns how many processes still record, and notes whether one has newly ended badly.
@@ -136,12 +131,8 @@ static size_t survey(struct job *job) {
 // A launcher that notices the failure ends within the grace period, and then one report is enough.
 // The survey runs in a child too: the arena never shrinks, and a server runs for months.
 static void watch_workers(struct job *job) {
-    static struct timespec last_change;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    if (job->has_reported || now.tv_sec < last_change.tv_sec + POLL_SECONDS)
+    if (job->has_reported)
         return;
-    last_change = now;
     if (job->polls_since_failure && ++job->polls_since_failure > POLLS_OF_GRACE) {
         fprintf(stderr, "gputrace: %s\n", tr("a worker has failed while the command goes on."));
         job->has_reported = true;

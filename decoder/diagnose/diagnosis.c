@@ -334,8 +334,7 @@ static struct verdict *without_findings(const struct diagnosis *diagnosis) {
             *verdict = (struct verdict){VERDICT_UNKNOWN, CONFIDENCE_LOW, .process = busiest,
                                         .device = device};
             verdict->summary = say("The command ended with %s, but its GPU processes saw no error.",
-                                   status->signal ? signal_text(status->signal)
-                                                  : say("exit code %d", status->exit_code));
+                                   status_text(status));
             ADVISE(verdict, tr("Read the program's own last output. If a child process failed, "
                                "check that it kept LD_PRELOAD."));
         }

@@ -1,10 +1,10 @@
 #include "decoder/diagnose/endings.h"
 
 #include "decoder/diagnose/errors.h"
+#include "decoder/util/clock.h"
 
 #include <inttypes.h>
 #include <signal.h>
-#include <time.h>
 
 static int fatal_signal(const struct process *process) {
     return process->end == END_SIGNAL ? process->end_value : (int)process->signal.object;
@@ -38,6 +38,10 @@ const char *ending_text(struct process *process) {
         return process->was_replaced ? tr("replaced by exec")
                                      : say("exit code %d", process->end_value);
     return process->end == END_RUNNING ? tr("still running") : tr("killed");
+}
+
+const char *status_text(const struct run_status *status) {
+    return status->signal ? signal_text(status->signal) : say("exit code %d", status->exit_code);
 }
 
 static const char *open_call_text(struct process *process, const struct gt_open_call *open) {
@@ -108,9 +112,7 @@ struct verdict *diagnose_kill(struct process *process) {
 }
 
 struct verdict *diagnose_hang(process_list processes, uint64_t patience) {
-    struct timespec clock;
-    clock_gettime(CLOCK_REALTIME, &clock);
-    uint64_t now = (uint64_t)clock.tv_sec * 1000000000U + (uint64_t)clock.tv_nsec;
+    uint64_t now = wall_clock();
     struct verdict *verdict = NULL;
     texts elsewhere = {0};
     EACH(entry, processes) {
@@ -168,9 +170,7 @@ struct verdict *diagnose_no_calls(const struct run *run) {
     struct verdict *verdict = verdict_create(VERDICT_UNKNOWN, CONFIDENCE_LOW, NULL, NULL);
     verdict->summary = tr("No GPU call was seen.");
     EACH(status, run->statuses)
-        EVIDENCE(verdict, say("The command ended with %s.",
-                              status->signal ? signal_text(status->signal)
-                                             : say("exit code %d", status->exit_code)));
+        EVIDENCE(verdict, say("The command ended with %s.", status_text(status)));
     EVIDENCE(verdict, tr("The program may have stopped before it used a GPU, or run on the CPU. A "
                          "fully static or setuid program cannot be traced, nor a child that drops "
                          "LD_PRELOAD, as under sudo or docker."));

@@ -6,6 +6,8 @@
 bool has_crashed(const struct process *process);
 // "SIGSEGV at address 0x0 in …", "exit code 1", …
 const char *ending_text(struct process *process);
+// The same for the command that `gputrace run` started.
+const char *status_text(const struct run_status *status);
 struct verdict *diagnose_crash(struct process *process);
 struct verdict *diagnose_kill(struct process *process);
 // NULL unless some running process has been inside one call for `patience` nanoseconds.

@@ -1,5 +1,7 @@
 #include "decoder/diagnose/verdict.h"
 
+#include "format/surroundings.h"
+
 #include <inttypes.h>
 #include <signal.h>
 
@@ -50,10 +52,9 @@ const char *physical_device(const struct trace *trace, unsigned device) {
         return text("%s/%s", either(fact(trace, "host"), ""), identity);
     const char *list = fact(trace, device & GT_DEVICE_ASCEND ? "env.ASCEND_RT_VISIBLE_DEVICES"
                                                              : "env.CUDA_VISIBLE_DEVICES");
-    for (unsigned skip = gt_device_index(device); list && skip; skip--)
-        list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL;
-    const char *number = list && *list ? text("%.*s", (int)strcspn(list, ","), list)
-                                       : text("%u", gt_device_index(device));
+    const char *entry = gt_visible_device(list, gt_device_index(device));
+    const char *number =
+        entry ? text("%.*s", (int)strcspn(entry, ","), entry) : text("%u", gt_device_index(device));
     return text("%s/%s-%s", either(fact(trace, "host"), ""),
                 device & GT_DEVICE_ASCEND ? "NPU" : "GPU", number);
 }

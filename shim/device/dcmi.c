@@ -1,12 +1,12 @@
 #include "shim/device/dcmi.h"
 
+#include "format/surroundings.h"
 #include "shim/base/libc.h"
 #include "shim/base/settings.h"
 #include "shim/hooks/hooks.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <string.h>
 
 // The library takes no size for its list, so the room is far beyond what a device allows.
 enum { USER_ROOM = 4096, USERS_RECORDED = 64, PERIOD_NS = 1000000000 };
@@ -36,9 +36,8 @@ static bool start(void) {
 
 static unsigned logical_id(uint8_t device) {
     const char *list = gt_environment("ASCEND_RT_VISIBLE_DEVICES");
-    for (unsigned skip = gt_device_index(device); list && skip; skip--)
-        list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL;
-    return list && *list ? (unsigned)strtoul(list, NULL, 10) : gt_device_index(device);
+    const char *entry = gt_visible_device(list, gt_device_index(device));
+    return entry ? (unsigned)strtoul(entry, NULL, 10) : gt_device_index(device);
 }
 
 void gt_dcmi_record_users(struct gt_thread *thread, uint8_t device) {

@@ -1,14 +1,7 @@
-import json
 import subprocess
 
 import pytest
-from harness import BUILD, SIM, gputrace
-
-
-def doctor(*operands, **settings):
-    return json.loads(
-        gputrace("doctor", "--json", *operands, **{"LD_LIBRARY_PATH": SIM, **settings}).stdout
-    )
+from harness import BUILD, SIM, doctor, gputrace
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """NVIDIA's own nvcc, cudart and cuBLAS, with no GPU."""
 
-import json
 import os
 import re
 import shutil
@@ -8,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CACHE, SIM, gputrace
+from harness import CACHE, SIM, doctor
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 LIBRARIES = TOOLKIT / "lib64"
@@ -64,12 +63,6 @@ TARGETS = [
 def built_for_four(tmp_path_factory):
     links = ["-cudart", "none", f"-L{SIM}", "-lcudart", "-lcublas"]
     return nvcc(tmp_path_factory.mktemp("nvcc") / "app", *TARGETS, *links)
-
-
-def doctor(*operands, **settings):
-    return json.loads(
-        gputrace("doctor", "--json", *operands, **{"LD_LIBRARY_PATH": SIM, **settings}).stdout
-    )
 
 
 @pytest.mark.parametrize(
