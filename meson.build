@@ -25,6 +25,7 @@ if get_option('b_sanitize') == 'none'  # a sanitizer's runtime cannot live in a 
 endif
 install_headers('include/gputrace.h')
 if get_option('command')
+  subdir('viewer')
   subdir('decoder')
 endif
 if get_option('tests')

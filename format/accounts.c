@@ -18,7 +18,8 @@ int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_k
     uint64_t found = gt_map_get(&accounts->by_key, packed);
     if (GT_LIKELY(found))
         return (int64_t)found - 1;
-    if (key->device >= GT_DEVICE_SLOTS || !gt_accounts_device(accounts, (uint8_t)key->device) ||
+    if (key->device >= GT_DEVICE_SLOTS || accounts->count == GT_ACCOUNT_LIMIT ||
+        !gt_accounts_device(accounts, (uint8_t)key->device) ||
         !gt_array_grow(&accounts->items, accounts->count, sizeof *accounts->items) ||
         !gt_map_put(&accounts->by_key, packed, accounts->count + 1))
         return GT_NO_ACCOUNT;

@@ -71,13 +71,14 @@ struct gt_accounts {
     size_t count;
     struct gt_map by_key;
     struct gt_device_book *devices[GT_DEVICE_SLOTS];
-    uint64_t work;  // allocations and launches so far
-    uint64_t frees; // blocks given back so far
+    uint64_t work;   // allocations and launches so far
+    uint64_t frees;  // blocks given back so far
+    uint64_t effort; // entries gone through by whatever has to look at them all
 };
 
-enum { GT_NO_ACCOUNT = -1, GT_NOW = -1 };
+enum { GT_ACCOUNT_LIMIT = 1 << 20, GT_NO_ACCOUNT = -1, GT_NOW = -1 };
 
-// Both create what is not there yet, and fail only for lack of memory.
+// Both create what is not there yet, and fail only at the limit or for lack of memory.
 struct gt_device_book *gt_accounts_device(struct gt_accounts *accounts, uint8_t device);
 int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_key *key);
 

@@ -37,7 +37,7 @@ static bool grow(struct gt_blocks *blocks) {
 
 struct gt_block *gt_blocks_insert(struct gt_blocks *blocks, uint32_t space, uint64_t key,
                                   bool *is_new) {
-    if (blocks->count * 2 >= blocks->capacity && !grow(blocks))
+    if (blocks->count * 2 >= blocks->capacity && (blocks->count >= GT_BLOCK_LIMIT || !grow(blocks)))
         return NULL;
     struct gt_block *slot = slot_for(blocks, space, key);
     *is_new = !slot->space;

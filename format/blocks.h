@@ -16,6 +16,8 @@ enum gt_space {
     GT_SPACE_MAPPING = 8,  // link: the serial number
 };
 
+enum { GT_BLOCK_LIMIT = 1 << 23 };
+
 struct gt_block {
     uint64_t key, bytes, link;
     uint32_t account;

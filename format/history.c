@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_INTERVAL_NS = 1000 };
+enum { FIRST_INTERVAL_NS = 1000, HOLDINGS_LIMIT = 4 << 20 };
 
 static uint64_t interval_of(const struct gt_history *history, uint64_t time) {
     return (time - history->origin) / history->interval;
@@ -28,11 +28,12 @@ static bool absorb(struct gt_history *history, size_t count, struct gt_history_p
     return false;
 }
 
-static bool close_interval(struct gt_history *history, const struct gt_accounts *accounts) {
+static bool close_interval(struct gt_history *history, struct gt_accounts *accounts) {
     for (size_t device = 0; device < GT_DEVICE_SLOTS; device++) {
         const struct gt_device_book *book = accounts->devices[device];
         if (!book || !book->allocations)
             continue;
+        accounts->effort += accounts->count;
         struct gt_history_point point = {.begin = history->open_begin,
                                          .end_device_bytes = book->now.device_bytes,
                                          .end_tensor_bytes = book->now.tensor_bytes};
@@ -41,8 +42,10 @@ static bool close_interval(struct gt_history *history, const struct gt_accounts 
             gt_snapshot_deinit(&point.snapshot);
             return false;
         }
-        if (!absorb(history, history->count, &point))
-            history->points[history->count++] = point;
+        if (absorb(history, history->count, &point))
+            continue;
+        history->holdings += point.snapshot.count;
+        history->points[history->count++] = point;
     }
     return true;
 }
@@ -55,6 +58,9 @@ static void widen(struct gt_history *history, uint64_t time) {
         if (!absorb(history, kept, &history->points[i]))
             history->points[kept++] = history->points[i];
     history->count = kept;
+    history->holdings = 0;
+    for (size_t i = 0; i < kept; i++)
+        history->holdings += history->points[i].snapshot.count;
 }
 
 bool gt_history_advance(struct gt_history *history, struct gt_accounts *accounts, uint64_t time) {
@@ -69,6 +75,9 @@ bool gt_history_advance(struct gt_history *history, struct gt_accounts *accounts
         return false;
     }
     time = GT_MAX(time, history->origin);
+    if (history->holdings > HOLDINGS_LIMIT) // with very many accounts, fewer intervals have to do
+        history->interval_limit =
+            GT_MAX(GT_MIN(history->interval_limit, interval_of(history, time)) / 2, 1U);
     if (interval_of(history, time) >= history->interval_limit)
         widen(history, time);
     history->open_begin = time;

@@ -13,7 +13,7 @@ struct gt_history_point {
 
 struct gt_history {
     struct gt_history_point *points; // in order of time
-    size_t count;
+    size_t count, holdings;
     uint64_t interval_limit; // 0 keeps no history
     uint64_t origin, interval, open_begin, open_end;
 };

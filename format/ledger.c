@@ -65,6 +65,7 @@ static void add_span(struct gt_ledger *ledger, const struct gt_block *block) {
         return;
     }
     size_t at = spans_up_to(ledger, block->key);
+    ledger->accounts.effort += (ledger->graph_span_count - at) / 2;
     memmove(&ledger->graph_spans[at + 1], &ledger->graph_spans[at],
             (ledger->graph_span_count++ - at) * sizeof(struct gt_span));
     ledger->graph_spans[at] = (struct gt_span){block->key, block->bytes};
@@ -208,6 +209,7 @@ static void set_tensor_backing(struct gt_ledger *ledger, const struct gt_event *
     const struct gt_device_book *book = ledger->accounts.devices[event->device];
     if (backed ? !ledger->unbacked_tensors : book && !book->now.tensor_bytes)
         return;
+    ledger->accounts.effort += ledger->blocks.capacity;
     for (size_t i = 0; i < ledger->blocks.capacity; i++) {
         struct gt_block *block = &ledger->blocks.slots[i];
         if (block->space != GT_SPACE_TENSOR || block->key - event->address >= event->bytes)
@@ -281,6 +283,7 @@ static bool dies_with_context(const struct gt_ledger *ledger, const struct gt_bl
 }
 
 static void destroy_context(struct gt_ledger *ledger, const struct gt_event *event) {
+    ledger->accounts.effort += ledger->blocks.capacity;
     for (size_t i = 0; i < ledger->blocks.capacity; i++)
         while (dies_with_context(ledger, &ledger->blocks.slots[i], event))
             release(ledger, &ledger->blocks.slots[i]);

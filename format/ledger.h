@@ -30,7 +30,7 @@ struct gt_ledger {
     struct gt_newest newest[8];
     uint64_t newest_count;
     uint64_t next_serial, unbacked_tensors, time;
-    bool failed; // out of memory: the figures are incomplete
+    bool failed; // past a limit, or out of memory: the figures are incomplete
 };
 
 void gt_ledger_init(struct gt_ledger *ledger, uint64_t history_intervals);

@@ -22,6 +22,9 @@ enum gt_note_kind {
     GT_NOTE_THREAD = 15,   // tid | name
     GT_NOTE_TEXT = 16,     // - | text, detail
     GT_NOTE_HANDLE = 17,   // value
+    // Only in a bundle:
+    GT_NOTE_SYMBOL = 18,  // module, offset, line | function, file; innermost first where inlined
+    GT_NOTE_NO_CODE = 19, // module, architecture that it cannot run on, targets...
 };
 
 enum gt_scope_kind {

@@ -1,8 +1,7 @@
 shim_sources = files(
   'base/libc.c', 'base/settings.c', 'base/shared_map.c', 'base/system.c',
   'device/arrays.c', 'device/ascend.c', 'device/cuda.c', 'device/cuda_driver.c', 'device/dcmi.c',
-  'device/graphs.c',
-  'device/kernels.c', 'device/nvml.c', 'device/pools.c', 'device/sampling.c',
+  'device/graphs.c', 'device/kernels.c', 'device/nvml.c', 'device/pools.c', 'device/sampling.c',
   'frameworks/atb.c', 'frameworks/mstx.c', 'frameworks/npu_queue.c', 'frameworks/ranges.c',
   'frameworks/torch.c',
   'hooks/call.c', 'hooks/hooks.c', 'hooks/loader.c', 'hooks/lookup.c', 'hooks/proc_address.c',

@@ -9,3 +9,7 @@ if criterion.found() and get_option('command')
     dependencies: [criterion, decoder_dependencies], name_suffix: 'test',
   )
 endif
+
+if get_option('b_sanitize') != 'none' and get_option('command')
+  subdir('fuzz')
+endif

@@ -9,37 +9,52 @@ bool account_is_segment(struct process *process, const struct gt_account *accoun
             origin_of(process, account->key.site)->is_cache);
 }
 
-static void add_idle(holders *parts, enum role role, const char *name, uint64_t bytes) {
-    if (bytes)
-        PUSH(*parts, (struct holder){role, name, bytes, {role, name, .library = name}, bytes});
+bool tally_account(struct tally *tally, struct process *process, const struct gt_account *account,
+                   uint64_t change) {
+    bool is_tensor = account->key.kind == GT_MEMORY_TENSOR;
+    bool in_graph = account->key.flags & GT_ACCOUNT_GRAPH;
+    if (is_tensor ? account->key.flags & GT_ACCOUNT_UNBACKED
+                  : !gt_kind_is_device(account->key.kind))
+        return false;
+    bool is_segment = account_is_segment(process, account);
+    tally->segments[in_graph] += is_segment ? change : 0;
+    tally->tensors[in_graph] += is_tensor && !is_segment ? change : 0;
+    return !is_segment;
+}
+
+static struct holder idle_holder(enum role role, const char *name, uint64_t bytes) {
+    return (struct holder){role, name, bytes, {role, name, .library = name}, bytes};
+}
+
+void idle_holders(const struct tally *tally, const struct gt_level *level,
+                  struct holder idle[IDLE_KINDS]) {
+    uint64_t all =
+        minus(tally->segments[0] + tally->segments[1], tally->tensors[0] + tally->tensors[1]);
+    uint64_t in_graphs = GT_MIN(all, minus(tally->segments[1], tally->tensors[1]));
+    idle[0] = idle_holder(ROLE_CACHED, "idle cache", all - in_graphs);
+    idle[1] = idle_holder(ROLE_GRAPH, "idle in graph pools", in_graphs);
+    idle[2] = idle_holder(ROLE_CACHED, "idle in memory pool", level->pool_idle_bytes);
+}
+
+struct holder holder_of_account(struct process *process, uint64_t account, uint64_t bytes) {
+    struct origin origin = origin_of_account(process, &accounts_of(process)->items[account].key);
+    return (struct holder){origin.role, origin.layer, bytes, origin, bytes};
 }
 
 holders holdings_of(struct process *process, const struct gt_snapshot *snapshot) {
     holders parts = {0};
-    uint64_t segments[2] = {0}; // ordinary, and private to graphs
-    uint64_t tensors[2] = {0};
+    struct tally tally = {0};
     for (size_t i = 0; i < snapshot->count; i++) {
-        const struct gt_account *account =
-            &accounts_of(process)->items[snapshot->holdings[i].account];
-        uint64_t bytes = snapshot->holdings[i].bytes;
-        bool is_tensor = account->key.kind == GT_MEMORY_TENSOR;
-        bool in_graph = account->key.flags & GT_ACCOUNT_GRAPH;
-        if (is_tensor ? account->key.flags & GT_ACCOUNT_UNBACKED
-                      : !gt_kind_is_device(account->key.kind))
-            continue;
-        if (account_is_segment(process, account)) {
-            segments[in_graph] += bytes;
-            continue;
-        }
-        tensors[in_graph] += is_tensor ? bytes : 0;
-        struct origin origin = origin_of_account(process, &account->key);
-        PUSH(parts, (struct holder){origin.role, origin.layer, bytes, origin, bytes});
+        struct gt_holding holding = snapshot->holdings[i];
+        if (tally_account(&tally, process, &accounts_of(process)->items[holding.account],
+                          holding.bytes))
+            PUSH(parts, holder_of_account(process, holding.account, holding.bytes));
     }
-    uint64_t idle = minus(segments[0] + segments[1], tensors[0] + tensors[1]);
-    uint64_t idle_in_graphs = GT_MIN(idle, minus(segments[1], tensors[1]));
-    add_idle(&parts, ROLE_CACHED, "idle cache", idle - idle_in_graphs);
-    add_idle(&parts, ROLE_GRAPH, "idle in graph pools", idle_in_graphs);
-    add_idle(&parts, ROLE_CACHED, "idle in memory pool", snapshot->level.pool_idle_bytes);
+    struct holder idle[IDLE_KINDS];
+    idle_holders(&tally, &snapshot->level, idle);
+    for (size_t i = 0; i < IDLE_KINDS; i++)
+        if (idle[i].bytes)
+            PUSH(parts, idle[i]);
     return parts;
 }
 

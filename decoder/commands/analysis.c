@@ -39,9 +39,7 @@ static uint64_t time_of_day_after(uint64_t start, int hour, int minute, double s
 static uint64_t parse_time(const struct run *run, const char *string) {
     static const char *const units[] = {"ms", "s", "", "min", "m", "h"};
     static const double seconds[] = {1e-3, 1, 1, 60, 60, 3600};
-    uint64_t start = UINT64_MAX;
-    EACH(trace, run->traces)
-        start = GT_MIN(start, fact_number(*trace, "clock.wall"));
+    uint64_t start = run_start(run);
     char *end;
     double amount = strtod(string, &end);
     if (*end != ':')
@@ -77,6 +75,20 @@ static void check_selection(const struct diagnosis *diagnosis, const struct argu
         fail("the run has no out-of-memory failure to look at; try --at peak or --at end");
 }
 
+struct diagnosis *diagnose_as_asked(const struct run *run, process_list processes,
+                                    const struct arguments *arguments) {
+    uint64_t patience =
+        (uint64_t)number_option(arguments, OPTION_HUNG_AFTER, DEFAULT_PATIENCE_S) * 1000000000U;
+    struct diagnosis *diagnosis = diagnose(run, processes, patience);
+    int64_t incident = number_option(arguments, OPTION_INCIDENT, -1);
+    if (incident == 0 || incident > (int64_t)diagnosis->incidents.count)
+        fail("there is no incident %d: the run has %zu, counted from 1", (int)incident,
+             diagnosis->incidents.count);
+    if (incident > 0)
+        diagnosis->verdict = diagnosis->incidents.items[incident - 1];
+    return diagnosis;
+}
+
 struct diagnosis *analyse(const struct run *run, const struct arguments *arguments,
                           struct replay_options replay_options) {
     struct view_options view = view_options_from(arguments, -1);
@@ -87,15 +99,7 @@ struct diagnosis *analyse(const struct run *run, const struct arguments *argumen
     process_list processes = {0};
     EACH(trace, run->traces)
         PUSH(processes, replay(run, *trace, &replay_options));
-    uint64_t patience =
-        (uint64_t)number_option(arguments, OPTION_HUNG_AFTER, DEFAULT_PATIENCE_S) * 1000000000U;
-    struct diagnosis *diagnosis = diagnose(run, processes, patience);
-    int64_t incident = number_option(arguments, OPTION_INCIDENT, -1);
-    if (incident == 0 || incident > (int64_t)diagnosis->incidents.count)
-        fail("there is no incident %d: the run has %zu, counted from 1", (int)incident,
-             diagnosis->incidents.count);
-    if (incident > 0)
-        diagnosis->verdict = diagnosis->incidents.items[incident - 1];
+    struct diagnosis *diagnosis = diagnose_as_asked(run, processes, arguments);
     check_selection(diagnosis, arguments, &view);
     return diagnosis;
 }

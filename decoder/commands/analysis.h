@@ -7,6 +7,8 @@ enum { HISTORY_INTERVALS = 256 };
 
 // Keeps only the processes that --pid and --rank name.
 struct run *open_selected(const struct arguments *arguments, texts paths);
+struct diagnosis *diagnose_as_asked(const struct run *run, process_list processes,
+                                    const struct arguments *arguments);
 struct diagnosis *analyse(const struct run *run, const struct arguments *arguments,
                           struct replay_options replay_options);
 // The same for the runs among the operands, with a history of the usual length.

@@ -20,7 +20,9 @@
     X(LANG, "lang", "LANGUAGE", "en or zh (default: the locale's)")                                \
     X(HUNG_AFTER, "hung-after", "SECONDS",                                                         \
       "how long a call may take before it counts as hung (60)")                                    \
-    X(OUTPUT, "output", "FOLDER", "the run's folder (also -o)")                                    \
+    X(OUTPUT, "output", "PATH", "where to write (also -o)")                                        \
+    X(REDACT, "redact", NULL, "leave out user and host names, home folders and arguments")         \
+    X(ONCE, "once", NULL, "print once and exit, as in a pipe")                                     \
     X(REPORT_TO, "report-to", "FILE", "also write the report there, in at most 4 KiB")             \
     X(NPU_TENSORS, "npu-tensors", NULL, "make torch_npu report each tensor")                       \
     X(MAX_PEAK, "max-peak", "[ROLE=]SIZE", "the most device memory allowed; may be repeated")      \

@@ -1,7 +1,6 @@
 #include "decoder/diagnose/endings.h"
 
 #include "decoder/diagnose/errors.h"
-#include "decoder/util/clock.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -112,12 +111,12 @@ struct verdict *diagnose_kill(struct process *process) {
 }
 
 struct verdict *diagnose_hang(process_list processes, uint64_t patience) {
-    uint64_t now = wall_clock();
     struct verdict *verdict = NULL;
     texts elsewhere = {0};
     EACH(entry, processes) {
         struct process *process = *entry;
         const struct trace *trace = process->trace;
+        uint64_t now = trace->image.read_at;
         bool is_stuck = false;
         // A thread that waits while others work is no hang.
         if (process->end != END_RUNNING ||

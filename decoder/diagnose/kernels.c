@@ -2,7 +2,6 @@
 
 #include "decoder/diagnose/errors.h"
 #include "decoder/diagnose/startup.h"
-#include "decoder/symbols/binary.h"
 
 struct culprit {
     const char *path;
@@ -40,17 +39,16 @@ static struct culprit recorded_code(const struct trace *trace, const struct gt_e
     return culprit;
 }
 
-static struct culprit code_on_stack(const struct trace *trace, uint64_t site,
-                                    unsigned architecture) {
+static struct culprit code_on_stack(struct trace *trace, uint64_t site, unsigned architecture) {
     struct index seen = {0};
     EACH(frame, stack_of(trace, site)->frames) {
-        struct binary *binary =
-            index_get(&seen, (*frame)->module) ? NULL : binary_of(trace, (*frame)->module);
-        struct binary_code code =
-            binary ? binary_code_of(binary, architecture) : (struct binary_code){0};
+        const struct gt_targets *targets =
+            index_get(&seen, (*frame)->module)
+                ? NULL
+                : unusable_code_of(trace, (*frame)->module, architecture);
         index_put(&seen, (*frame)->module, 1);
-        if (code.fat_binaries && code.unusable == code.fat_binaries)
-            return (struct culprit){(*frame)->library, code.targets};
+        if (targets)
+            return (struct culprit){(*frame)->library, *targets};
     }
     return (struct culprit){0};
 }
@@ -91,7 +89,7 @@ struct verdict *diagnose_missing_code(struct process *process, const struct fail
     unsigned architecture = device_of(trace, verdict->device).architecture;
     struct culprit culprit = recorded_code(trace, &failure->first);
     if (!culprit.path && architecture)
-        culprit = code_on_stack(trace, failure->first.site, architecture);
+        culprit = code_on_stack(process->trace, failure->first.site, architecture);
     if (culprit.path && architecture && !gt_targets_run_on(&culprit.targets, architecture)) {
         blame(verdict, culprit, architecture);
     } else {
@@ -113,7 +111,7 @@ struct verdict *foresee_missing_code(struct process *process) {
     unsigned architecture = (unsigned)fact_number(trace, "nvml.architecture");
     uint64_t sites[] = {process->signal.site, process->first_event.site};
     for (size_t i = 0; architecture && i < GT_COUNT(sites); i++) {
-        struct culprit culprit = code_on_stack(trace, sites[i], architecture);
+        struct culprit culprit = code_on_stack(process->trace, sites[i], architecture);
         if (culprit.path) {
             struct verdict *verdict =
                 verdict_create(VERDICT_ARCH_MISMATCH, CONFIDENCE_MEDIUM, process, NULL);

@@ -1,5 +1,6 @@
 #include "decoder/read/image.h"
 
+#include "decoder/util/clock.h"
 #include "decoder/util/files.h"
 #include "decoder/util/language.h"
 #include "format/merge.h"
@@ -196,7 +197,7 @@ static const char *image_read_from(struct image *image, int fd) {
 }
 
 const char *image_read(struct image *image, const char *path) {
-    *image = (struct image){.path = path};
+    *image = (struct image){.path = path, .read_at = wall_clock()};
     int fd = open_regular(path);
     if (fd < 0)
         return errno == EINVAL ? tr("it is not a regular file") : strerror(errno);

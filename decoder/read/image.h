@@ -9,7 +9,8 @@ struct image {
     const char *path;
     struct gt_header header;
     struct gt_commit commit;
-    bool is_running;
+    uint64_t read_at; // wall clock
+    bool is_running, is_packed;
     bool is_unordered; // the commit was lost, so `ring` is the whole ring as it lies in the file
     struct gt_buffer notes, summary, ring;
     LIST(struct gt_event) tail; // what had not reached the ring, in order

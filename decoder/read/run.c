@@ -1,5 +1,6 @@
 #include "decoder/read/run.h"
 
+#include "decoder/read/bundle.h"
 #include "decoder/util/files.h"
 #include "decoder/util/language.h"
 
@@ -27,7 +28,7 @@ static uint64_t number_in(const json_t *object, const char *key) {
     return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
-static void status_decode(struct run *run, const char *json, size_t size) {
+void status_decode(struct run *run, const char *json, size_t size) {
     json_t *object = json_loadb(json, size, 0, NULL);
     const char *host = json_string_value(json_object_get(object, "host"));
     if (host)
@@ -42,13 +43,13 @@ static void status_decode(struct run *run, const char *json, size_t size) {
 
 // The rings of finished processes wait on disk, so that 256 of them are never in memory at once.
 void trace_unload(struct trace *trace) {
-    if (!trace->image.is_running)
+    if (!trace->image.is_running && !trace->image.is_packed)
         image_release(&trace->image);
 }
 
 void trace_load(struct trace *trace) {
     struct image again;
-    if (trace->image.notes.data || image_read(&again, trace->image.path))
+    if (trace->image.is_packed || trace->image.notes.data || image_read(&again, trace->image.path))
         return;
     trace->image.notes = again.notes;
     trace->image.summary = again.summary;
@@ -69,7 +70,7 @@ static const char *add_file(struct run *run, const char *path, bool is_alone) {
 
 const char *run_add(struct run *run, const char *path) {
     if (!is_folder(path))
-        return add_file(run, path, true);
+        return is_bundle(path) ? bundle_read(run, path) : add_file(run, path, true);
     if (access(path, R_OK | X_OK) != 0)
         return strerror(errno);
     size_t before = run->traces.count + run->statuses.count;
@@ -142,15 +143,28 @@ static int by_rank_and_start(const void *left, const void *right) {
                               : COMPARE(fact_number(a, "clock.wall"), fact_number(b, "clock.wall"));
 }
 
+uint64_t run_start(const struct run *run) {
+    uint64_t start = UINT64_MAX;
+    EACH(trace, run->traces)
+        start = GT_MIN(start, fact_number(*trace, "clock.wall"));
+    return start;
+}
+
+texts run_paths(texts paths) {
+    if (paths.count)
+        return paths;
+    const char *named = getenv("GPUTRACE_DIR");
+    texts runs = run_find_all(NULL);
+    if (!runs.count)
+        fail("%s", tr("no run was found here or in the temporary folder. Record one with: "
+                      "gputrace run -- COMMAND"));
+    texts newest = {0};
+    PUSH(newest, named && holds_run(named) ? named : runs.items[runs.count - 1]);
+    return newest;
+}
+
 struct run *run_open(texts paths) {
-    if (!paths.count) {
-        const char *named = getenv("GPUTRACE_DIR");
-        texts runs = run_find_all(NULL);
-        if (!runs.count)
-            fail("%s", tr("no run was found here or in the temporary folder. Record one with: "
-                          "gputrace run -- COMMAND"));
-        PUSH(paths, named && holds_run(named) ? named : runs.items[runs.count - 1]);
-    }
+    paths = run_paths(paths);
     struct run *run = NEW(struct run);
     run->name = text_join(paths, " ", SIZE_MAX);
     run->name = text_clean(run->name, strlen(run->name));

@@ -20,6 +20,10 @@ struct run {
     texts problems; // files that could not be read
 };
 
+// The paths, or the newest run if there are none.
+texts run_paths(texts paths);
+// The wall-clock time at which its first trace began.
+uint64_t run_start(const struct run *run);
 // Ends the command if nothing can be read. With no paths, opens the newest run.
 struct run *run_open(texts paths);
 // Returns NULL, or why the path gave nothing.
@@ -31,3 +35,5 @@ void trace_load(struct trace *trace);
 void trace_unload(struct trace *trace);
 
 const char *status_encode(const struct run_status *status);
+// Adds the status to the run, if it is one.
+void status_decode(struct run *run, const char *json, size_t size);

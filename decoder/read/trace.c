@@ -48,6 +48,32 @@ static void add_fact(struct trace *trace, const char *key, const char *value) {
     index_put(&trace->fact_by_key, text_key(key), trace->facts.count);
 }
 
+const struct source_place *packed_symbol(const struct trace *trace, uint64_t module,
+                                         uint64_t offset) {
+    return index_pointer(&trace->packed_symbols, gt_hash_pair(module, offset));
+}
+
+static void add_symbol(struct trace *trace, struct note note) {
+    enum { INLINE_LIMIT = 128 };
+    struct source_place *symbol = NEW(struct source_place);
+    *symbol = (struct source_place){note.texts[0], note.texts[1], note.numbers[2]};
+    uint64_t key = gt_hash_pair(note.numbers[0], note.numbers[1]);
+    struct source_place *inner = index_pointer(&trace->packed_symbols, key);
+    for (int depth = 0; inner && inner->caller && depth < INLINE_LIMIT; depth++)
+        inner = inner->caller;
+    if (inner)
+        inner->caller = symbol;
+    else
+        index_put(&trace->packed_symbols, key, (uintptr_t)symbol);
+}
+
+static struct gt_targets targets_from(const struct gt_note *raw, uint32_t first) {
+    struct gt_targets targets = {0};
+    for (uint32_t i = first; i < raw->count; i++)
+        gt_targets_add(&targets, raw->numbers[i]);
+    return targets;
+}
+
 static void add_numbered(struct trace *trace, const struct gt_note *raw, struct note note) {
     bool is_tree =
         raw->kind == GT_NOTE_NATIVE || raw->kind == GT_NOTE_PYTHON || raw->kind == GT_NOTE_SCOPE;
@@ -57,8 +83,7 @@ static void add_numbered(struct trace *trace, const struct gt_note *raw, struct 
         return;
     if (raw->kind == GT_NOTE_CODE) {
         struct gt_targets *targets = NEW(struct gt_targets);
-        for (uint32_t i = 1; i < raw->count; i++)
-            gt_targets_add(targets, raw->numbers[i]);
+        *targets = targets_from(raw, 1);
         note.targets = targets;
     }
     PUSH(trace->notes, note);
@@ -83,6 +108,11 @@ static void add_note(struct trace *trace, const struct gt_note *raw) {
         index_put(&trace->thread_names, numbers[0], (uintptr_t)note.texts[0]);
     } else if (raw->kind == GT_NOTE_PATH) {
         note_of(trace, numbers[0], GT_NOTE_INSTANCE)->path = note.texts[0];
+    } else if (raw->kind == GT_NOTE_SYMBOL) {
+        add_symbol(trace, note);
+    } else if (raw->kind == GT_NOTE_NO_CODE) {
+        PUSH(trace->unusable_code,
+             (struct unusable_code){numbers[0], numbers[1], targets_from(raw, 2)});
     } else {
         add_numbered(trace, raw, note);
     }

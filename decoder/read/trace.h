@@ -31,8 +31,22 @@ struct device {
     unsigned architecture;
 };
 
+struct source_place {
+    const char *function, *file;
+    uint64_t line;
+    struct source_place *caller; // that this one is inlined into
+};
+
+// A module whose GPU code cannot run on an architecture.
+struct unusable_code {
+    uint64_t module, architecture;
+    struct gt_targets targets;
+};
+
 struct trace {
     struct image image;
+    struct index packed_symbols;
+    LIST(struct unusable_code) unusable_code;
     LIST(struct note) notes;
     struct index note_by_id, fact_by_key, calls, devices, thread_names;
     LIST(struct fact) facts;
@@ -48,6 +62,8 @@ const char *fact(const struct trace *trace, const char *key);
 uint64_t fact_number(const struct trace *trace, const char *key);
 struct call call_of(const struct trace *trace, unsigned call);
 struct device device_of(const struct trace *trace, unsigned device);
+const struct source_place *packed_symbol(const struct trace *trace, uint64_t module,
+                                         uint64_t offset);
 const char *module_path(const struct trace *trace, uint64_t module);
 
 static inline uint64_t wall_time(const struct trace *trace, uint64_t monotonic) {

@@ -291,5 +291,5 @@ void print_report(FILE *out, const struct diagnosis *diagnosis,
     print_asides(&page, diagnosis);
     page.label = tr("More");
     if (verdict->process)
-        page_paragraph(&page, text("gputrace timeline %s", diagnosis->run->name), 2);
+        page_paragraph(&page, text("gputrace view %s", diagnosis->run->name), 2);
 }

@@ -1,6 +1,13 @@
 #include "decoder/replay/failures.h"
 
-enum { FAILURE_LIMIT = 2048, NEARBY_FRAMES = 5, PROBE_RATIO = 8, SURVIVING = 1, FREED = 2 };
+enum {
+    FAILURE_LIMIT = 2048,
+    PEER_LIMIT = 1024,
+    NEARBY_FRAMES = 5,
+    PROBE_RATIO = 8,
+    SURVIVING = 1,
+    FREED = 2
+};
 enum {
     CUDA_OUT_OF_MEMORY = 2,
     ACL_OUT_OF_MEMORY = 207001,
@@ -107,14 +114,26 @@ static void compare_with_last_incident(struct failure_tracker *tracker, struct f
     tracker->survivors = now;
 }
 
+// A server may survive millions of failures, so their holders cannot stay in the arena.
+static void forget_holders(struct failure *failure) {
+    if (failure->owns_holders)
+        gt_snapshot_deinit(&failure->holders);
+}
+
 static void record_state(struct failure_tracker *tracker, struct failure *failure,
                          const struct gt_kept_event *kept) {
     enum { DETAILED_INCIDENTS = 64 };
     const struct gt_event *event = &failure->last;
-    failure->holders = kept ? kept->holders : snapshot_of(tracker->process, event->device, GT_NOW);
-    failure->peers.count = 0;
-    EACH(peer, tracker->peers[event->device])
-        PUSH(failure->peers, *peer);
+    struct gt_accounts *accounts = &tracker->process->summary->ledger.accounts;
+    forget_holders(failure);
+    failure->owns_holders = !kept;
+    if (kept)
+        failure->holders = kept->holders;
+    else
+        require_memory(gt_snapshot_init(&failure->holders, accounts, event->device, GT_NOW));
+    accounts->effort += accounts->count;
+    failure->peers.items = tracker->peers[event->device].items; // a list is only ever added to
+    failure->peers.count = tracker->peers[event->device].count;
     if (!kept && event->op == GT_OP_OUT_OF_MEMORY &&
         tracker->process->failures.count < DETAILED_INCIDENTS) {
         measure_pieces(tracker->process, failure);
@@ -140,6 +159,7 @@ static struct failure *find_group(struct failure_tracker *tracker, const struct 
         process->failures.count < FAILURE_LIMIT ? NULL : process->failures.items[FAILURE_LIMIT - 1];
     if (!failure)
         PUSH(process->failures, failure = NEW(struct failure));
+    forget_holders(failure);
     *failure = (struct failure){.first = *event};
     if (tracker->launches[event->device])
         failure->launches = *tracker->launches[event->device];
@@ -247,7 +267,8 @@ void track_success(struct failure_tracker *tracker, const struct gt_event *event
     } else if (event->op == GT_OP_PEER) {
         if (!event->extra)
             tracker->peers[event->device].count = 0;
-        PUSH(tracker->peers[event->device], (struct peer){event->address, event->bytes});
+        if (tracker->peers[event->device].count < PEER_LIMIT)
+            PUSH(tracker->peers[event->device], (struct peer){event->address, event->bytes});
     }
     if (GT_UNLIKELY(tracker->process->failures.count) && event->op != GT_OP_FREE)
         forgive(tracker, event);

@@ -4,6 +4,7 @@
 #include "decoder/replay/failures.h"
 #include "decoder/util/language.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <time.h>
@@ -177,7 +178,8 @@ static void show_progress(const struct events *events, bool is_done) {
 
 static void apply_events(struct failure_tracker *tracker, struct events *events,
                          const struct replay_options *options) {
-    enum { PROGRESS_EVERY = 1 << 20 };
+    enum { PROGRESS_EVERY = 1 << 20, EFFORT_AN_EVENT = 1024 };
+    const uint64_t free_effort = 1ULL << 31;
     struct process *process = tracker->process;
     struct gt_ledger *ledger = &process->summary->ledger;
     uint64_t wanted =
@@ -191,16 +193,30 @@ static void apply_events(struct failure_tracker *tracker, struct events *events,
             take_requested_snapshots(process);
             wanted = UINT64_MAX;
         }
+        if (options->foresee)
+            options->foresee(options->context, process, event);
         gt_ledger_apply(ledger, event);
         see(tracker, event, NULL, options);
         if (GT_UNLIKELY(++process->events % PROGRESS_EVERY == 0))
             show_progress(events, false);
+        if (GT_UNLIKELY(ledger->failed ||
+                        ledger->accounts.effort > free_effort + EFFORT_AN_EVENT * process->events))
+            fail(tr("the trace of pid %s is past the reader's limits on live blocks, stacks or "
+                    "work, or memory ran out"),
+                 text("%" PRIu64, process->trace->pid));
     }
     show_progress(events, true);
     gt_ledger_finish(ledger);
     if (wanted != UINT64_MAX &&
         wanted <= GT_MAX(ledger->time, process->trace->image.header.end_time))
         take_requested_snapshots(process);
+}
+
+void process_release(struct process *process) {
+    EACH(failure, process->failures)
+        if ((*failure)->owns_holders)
+            gt_snapshot_deinit(&(*failure)->holders);
+    gt_summary_deinit(process->summary);
 }
 
 struct process *replay(const struct run *run, struct trace *trace,
@@ -216,13 +232,15 @@ struct process *replay(const struct run *run, struct trace *trace,
     events_init(events, &trace->image, summary);
     for (size_t i = 0; i < summary->kept_count; i++)
         see(tracker, &summary->kept[i].event, &summary->kept[i], options);
+    bool summary_failed = summary->ledger.failed;
+    summary->ledger.failed = false;
     apply_events(tracker, events, options);
     tracker_finish(tracker);
     process->dropped = summary->events + events->missing + trace->image.header.lost_events;
     if (events->missing && !trace->image.is_running)
         texts_add(&trace->image.problems,
                   say("%s events are damaged or missing", text_count(events->missing)));
-    if (summary->ledger.failed)
+    if (summary->ledger.failed || summary_failed)
         texts_add(&trace->image.problems, tr("memory ran out while its figures were added up"));
     events_deinit(events);
     trace_unload(trace);

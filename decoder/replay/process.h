@@ -34,7 +34,7 @@ struct failure {
     struct gt_snapshot holders;
     struct gt_snapshot carried_over; // tensors that an earlier failure's holders still included
     uint64_t largest_idle_piece;
-    bool knows_pieces;
+    bool owns_holders, knows_pieces;
     LIST(struct peer) peers;
     struct unsynchronised launches;
 };
@@ -66,11 +66,16 @@ struct replay_options {
     // Sees each event after the ledger has. Summarised events are not applied, and say so.
     void (*observe)(void *context, struct process *process, const struct gt_event *event,
                     bool is_summarised);
+    // Sees each event before the ledger does.
+    void (*foresee)(void *context, struct process *process, const struct gt_event *event);
     void *context;
 };
 
 struct process *replay(const struct run *run, struct trace *trace,
                        const struct replay_options *options);
+
+// Gives back what is not in the arena.
+void process_release(struct process *process);
 
 static inline const struct gt_accounts *accounts_of(const struct process *process) {
     return &process->summary->ledger.accounts;

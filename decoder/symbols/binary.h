@@ -5,12 +5,6 @@
 
 struct binary;
 
-struct source_place {
-    const char *function, *file;
-    uint64_t line;
-    struct source_place *caller; // that this one is inlined into
-};
-
 // NULL if the file is absent, or is not the one with this build id. An empty id matches only a
 // file that has none; NULL matches any.
 struct binary *binary_open(const char *path, const char *build_id);

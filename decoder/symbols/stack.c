@@ -9,9 +9,32 @@ enum { DEPTH_LIMIT = 1024 };
 
 typedef LIST(struct frame *) frames;
 
-struct binary *binary_of(const struct trace *trace, uint64_t module) {
+// A bundle never looks at this machine's files, so it reads the same everywhere.
+static struct binary *binary_of(const struct trace *trace, uint64_t module) {
     const struct note *note = note_of(trace, module, GT_NOTE_MODULE);
-    return note->texts[0][0] == '/' ? binary_open(note->texts[0], note->texts[1]) : NULL;
+    return note->texts[0][0] == '/' && !trace->image.is_packed
+               ? binary_open(note->texts[0], note->texts[1])
+               : NULL;
+}
+
+const struct source_place *symbol_at(const struct trace *trace, uint64_t module, uint64_t offset) {
+    struct binary *binary = binary_of(trace, module);
+    return binary ? binary_symbol(binary, offset) : packed_symbol(trace, module, offset);
+}
+
+const struct gt_targets *unusable_code_of(struct trace *trace, uint64_t module,
+                                          unsigned architecture) {
+    EACH(known, trace->unusable_code)
+        if (known->module == module && known->architecture == architecture)
+            return &known->targets;
+    struct binary *binary = binary_of(trace, module);
+    struct binary_code code =
+        binary ? binary_code_of(binary, architecture) : (struct binary_code){0};
+    if (!code.fat_binaries || code.unusable < code.fat_binaries)
+        return NULL;
+    struct unusable_code *found = APPEND(trace->unusable_code);
+    *found = (struct unusable_code){module, architecture, code.targets};
+    return &found->targets;
 }
 
 const char *instance_name(const struct trace *trace, uint64_t instance) {
@@ -37,8 +60,7 @@ static frames *frames_at(const struct trace *trace, uint64_t module, uint64_t of
     list = NEW(frames);
     index_put(known, offset, (uintptr_t)list);
     const char *library = module_path(trace, module);
-    struct binary *binary = binary_of(trace, module);
-    const struct source_place *symbol = binary ? binary_symbol(binary, offset) : NULL;
+    const struct source_place *symbol = symbol_at(trace, module, offset);
     do {
         struct frame *frame = NEW(struct frame);
         *frame = (struct frame){symbol ? either(symbol->function, NULL) : NULL,

@@ -31,7 +31,10 @@ struct stack *stack_of(const struct trace *trace, uint64_t site);
 struct scope scope_of(const struct trace *trace, uint64_t id);
 // The path of a module instance, else its class; NULL for none.
 const char *instance_name(const struct trace *trace, uint64_t instance);
-struct binary *binary_of(const struct trace *trace, uint64_t module);
+const struct source_place *symbol_at(const struct trace *trace, uint64_t module, uint64_t offset);
+// What the module was built for, if none of its GPU code runs on `architecture`; else NULL.
+const struct gt_targets *unusable_code_of(struct trace *trace, uint64_t module,
+                                          unsigned architecture);
 
 // "LayerNorm::run", or "libfoo.so+0x1a2b" in stripped code.
 const char *frame_name(const struct frame *frame);

@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #ifdef GT_SANITIZED
 enum { CHUNK_SIZE = 0 }; // every piece gets its own bounds
@@ -17,7 +16,9 @@ struct chunk {
     uint8_t bytes[];
 };
 
+static const uint64_t arena_limit = 4ULL << 30;
 static struct chunk *newest;
+static uint64_t arena_size;
 
 void fail(const char *format, ...) {
     va_list arguments;
@@ -30,34 +31,17 @@ void fail(const char *format, ...) {
     exit(EXIT_BAD_INPUT);
 }
 
-void require_memory(bool succeeded) {
-    if (!succeeded)
-        fail("out of memory while reading the trace");
-}
-
 void *arena_alloc(size_t size) {
     size = (size + 7) & ~(size_t)7;
     if (!newest || newest->left < size) {
         size_t capacity = GT_MAX(size, (size_t)CHUNK_SIZE);
+        if (capacity > arena_limit || (arena_size += capacity) > arena_limit)
+            fail("reading the trace would take more than 4 GiB of memory, which no real one does");
         struct chunk *chunk = calloc(1, sizeof *chunk + capacity);
-        if (!chunk)
-            fail("out of memory while reading the trace");
+        require_memory(chunk);
         *chunk = (struct chunk){newest, capacity};
         newest = chunk;
     }
     newest->left -= size;
     return newest->bytes + newest->left;
-}
-
-void arena_grow(void *array_pointer, size_t count, size_t element_size) {
-    uint8_t *array;
-    memcpy(&array, array_pointer, sizeof array);
-    if ((count & (count - 1)) == 0) {
-        uint8_t *bigger = arena_alloc((count ? 2 * count : 1) * element_size);
-        if (count)
-            memcpy(bigger, array, count * element_size);
-        memcpy(array_pointer, &bigger, sizeof bigger);
-        array = bigger;
-    }
-    memset(array + count * element_size, 0, element_size);
 }

@@ -3,15 +3,32 @@
 
 #include "format/bytes.h"
 
+#include <string.h>
+
 enum { EXIT_BAD_INPUT = 2 };
 
 __attribute__((returns_nonnull)) void *arena_alloc(size_t size);
-// Makes room for one more zeroed element; the capacity follows from the count.
-void arena_grow(void *array_pointer, size_t count, size_t element_size);
 
 __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char *format, ...);
-// Ends the command unless an allocation succeeded.
-void require_memory(bool succeeded);
+
+static inline void require_memory(bool succeeded) {
+    if (!succeeded)
+        fail("out of memory while reading the trace");
+}
+
+// Makes room for one more zeroed element; the capacity follows from the count.
+static inline void arena_grow(void *array_pointer, size_t count, size_t element_size) {
+    uint8_t *array;
+    memcpy(&array, array_pointer, sizeof array);
+    if ((count & (count - 1)) == 0) {
+        uint8_t *bigger = arena_alloc((count ? 2 * count : 1) * element_size);
+        if (count)
+            memcpy(bigger, array, count * element_size);
+        memcpy(array_pointer, &bigger, sizeof bigger);
+        array = bigger;
+    }
+    memset(array + count * element_size, 0, element_size);
+}
 
 #define NEW(type) ((type *)arena_alloc(sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)arena_alloc(sizeof(type) * (count)))

@@ -4,6 +4,8 @@
 
 #include <strings.h>
 
+const char *const language_names[LANGUAGE_COUNT] = {"en", "zh"};
+
 static bool is_chinese;
 
 bool language_select(const char *name) {

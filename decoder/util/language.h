@@ -4,6 +4,9 @@
 
 #include "decoder/util/text.h"
 
+enum { LANGUAGE_COUNT = 2 };
+extern const char *const language_names[LANGUAGE_COUNT];
+
 // `name` is "en", "zh" or NULL for the locale's. False if it is none of these.
 bool language_select(const char *name);
 bool language_is_chinese(void);

@@ -1,34 +1,10 @@
 """The three founding failures."""
 
 import re
-import shutil
-import sys
 
 import pytest
-from harness import BUILD, GIB, MIB, ROOT, SIM
-
-EXAMPLES = ROOT / "examples"
-BUILT = BUILD / "examples"
-
-
-def mnn(tracer, runtime="static", driver_folder=None, **settings):
-    libraries = tracer.folder / "libraries"
-    shutil.copytree(
-        SIM,
-        libraries,
-        ignore=shutil.ignore_patterns("libcuda.so*", "*.p", "cuda1*"),
-        dirs_exist_ok=True,
-    )
-    # A copy, since the built file's RUNPATH leads to the simulated driver.
-    engine = shutil.copy(BUILT / f"libmnn_{runtime}.so", libraries)
-    if driver_folder:
-        (tracer.folder / driver_folder).mkdir(parents=True)
-        shutil.copy(SIM / "libcuda.so.1", tracer.folder / driver_folder)
-    return tracer.preload(
-        [sys.executable, EXAMPLES / "mnn-wsl/chat.py", engine],
-        LD_LIBRARY_PATH=f"{tracer.folder / (driver_folder or 'none')}:{libraries}",
-        **{"WSL_DISTRO_NAME": "Ubuntu", "GPUSIM_DEVICES": "RTX 5060,8G,120", **settings},
-    )
+from founding import fastdeploy, mindie, mnn
+from harness import GIB, MIB
 
 
 @pytest.mark.parametrize(
@@ -70,20 +46,6 @@ def test_mnn_on_a_healthy_machine(tracer):
     assert run.holders()["LayerNormExecution"] == 6 * 4096
 
 
-def mindie(tracer, cache_gib, image_size):
-    return tracer.preload(
-        [
-            sys.executable,
-            EXAMPLES / "mindie-vit/serve.py",
-            BUILT / "libmindie_model.so",
-            cache_gib,
-            image_size,
-        ],
-        GPUSIM_DEVICES=";".join(["Atlas 300V Pro,44280M"] * 4),
-        HCCL_BUFFSIZE=120,
-    )
-
-
 def check_the_vision_graph_asked(run):
     verdict = run.verdict
     assert (verdict["kind"], verdict["device"], verdict["rank"]) == ("out-of-memory", 2, 2)
@@ -117,12 +79,7 @@ def test_mindie_with_a_very_large_image(tracer):
 
 
 def test_fastdeploy_blames_the_library_and_not_the_cache(tracer):
-    libraries = [BUILT / "libpaddle_like.so", BUILT / "site-packages/fastdeploy/fastdeploy_ops.so"]
-    run = tracer.preload(
-        [sys.executable, EXAMPLES / "fastdeploy-kv/api_server.py", *libraries],
-        GPUSIM_DEVICES="RTX 2080 Ti,22528M,75",
-        GPUSIM_FAULT="embedding_kernel:719",
-    )
+    run = fastdeploy(tracer)
     assert (run.verdict["kind"], run.verdict["first_error"]["code"]) == ("arch-mismatch", 209)
     assert "fastdeploy_ops.so, of the Python package fastdeploy," in run.verdict["summary"]
     assert "sm_75" in run.said and "built for sm_80" in run.said and "176,947,200" in run.said

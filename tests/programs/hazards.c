@@ -148,6 +148,27 @@ static void *churn_for_ever(void *unused) {
     return unused;
 }
 
+static void *hold_briefly(void *unused) {
+    for (int i = 0; i < 100; i++) {
+        void *block;
+        REQUIRE(!cudaMalloc(&block, MIB) && !sched_yield() && !cudaFree(block));
+    }
+    return unused;
+}
+
+static void run_threads(void *(*work)(void *)) {
+    pthread_t all[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(!pthread_create(&all[i], NULL, work, NULL));
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(all[i], NULL);
+}
+
+CASE(racing) {
+    run_threads(hold_briefly);
+    return 0;
+}
+
 CASE(forks_while_tracing) {
     pthread_t thread;
     REQUIRE(!cudaMalloc(&memory, KIB) && !pthread_create(&thread, NULL, churn_for_ever, NULL));

@@ -1,0 +1,42 @@
+#include "decoder/attribute/segments.h"
+
+static void add_block(struct segment *segment, struct gt_block block) {
+    const struct gt_block *last =
+        segment->blocks.count ? &segment->blocks.items[segment->blocks.count - 1] : NULL;
+    if (block.key - segment->address >= segment->bytes ||
+        (last && block.key - last->key < last->bytes))
+        return;
+    block.bytes = GT_MIN(block.bytes, segment->bytes - (block.key - segment->address));
+    segment->used += block.bytes;
+    PUSH(segment->blocks, block);
+}
+
+segment_list segments_of(struct process *process, block_list blocks) {
+    const struct gt_accounts *accounts = accounts_of(process);
+    segment_list segments = {0};
+    struct segment *last = NULL;
+    EACH(block, blocks) {
+        if (block->space == GT_SPACE_TENSOR || block->account >= accounts->count)
+            continue;
+        bool is_mapped = block->space == GT_SPACE_MAPPING;
+        bool is_cache = account_is_segment(process, &accounts->items[block->account]);
+        if (last && is_mapped && is_cache && last->is_mapped && last->is_cache &&
+            last->address + last->bytes == block->key) {
+            last->bytes += block->bytes;
+            continue;
+        }
+        *(last = APPEND(segments)) =
+            (struct segment){block->key, block->bytes, 0, block->account, is_mapped, is_cache};
+        if (!is_cache)
+            add_block(last, *block);
+    }
+    size_t at = 0;
+    EACH(block, blocks) {
+        while (at + 1 < segments.count && segments.items[at + 1].address <= block->key)
+            at++;
+        if (block->space == GT_SPACE_TENSOR && block->account < accounts->count &&
+            at < segments.count && segments.items[at].is_cache)
+            add_block(&segments.items[at], *block);
+    }
+    return segments;
+}

@@ -1,0 +1,98 @@
+// Writes a run as one file that needs none of its binaries.
+#include "decoder/commands/commands.h"
+#include "decoder/commands/output.h"
+#include "decoder/export/redact.h"
+#include "decoder/read/bundle.h"
+#include "decoder/util/files.h"
+
+#include <sys/stat.h>
+
+static const char *hidden(const struct redaction *redaction, const char *string) {
+    return redaction ? redact(redaction, string) : string;
+}
+
+// The names of functions, classes, kernels and devices come from code, not from the machine.
+static void redact_note(const struct redaction *redaction, struct gt_note *note) {
+    static const uint32_t name_first =
+        1U << GT_NOTE_CALL | 1U << GT_NOTE_FUNCTION | 1U << GT_NOTE_INSTANCE | 1U << GT_NOTE_PATH |
+        1U << GT_NOTE_KERNEL | 1U << GT_NOTE_DEVICE | 1U << GT_NOTE_SYMBOL | 1U << GT_NOTE_FACT;
+    const char *first = text_clean(note->texts[0].data, note->texts[0].size);
+    const char *second = text_clean(note->texts[1].data, note->texts[1].size);
+    if (note->kind >= 32 || !(name_first >> note->kind & 1))
+        note->texts[0] = gt_text_of(redact(redaction, first));
+    note->texts[1] = gt_text_of(note->kind == GT_NOTE_FACT ? redact_fact(redaction, first, second)
+                                                           : redact(redaction, second));
+}
+
+static void put_note(struct gt_buffer *out, const struct redaction *redaction,
+                     struct gt_note note) {
+    if (redaction && (note.texts[0].size || note.texts[1].size))
+        redact_note(redaction, &note);
+    gt_note_put(out, &note);
+}
+
+static void put_symbols(struct gt_buffer *out, const struct redaction *redaction,
+                        const struct trace *trace) {
+    struct index seen = {0};
+    EACH(note, trace->notes) {
+        uint64_t module = note->numbers[1];
+        uint64_t offset = note->numbers[2];
+        if (note->kind != GT_NOTE_NATIVE || index_get(&seen, gt_hash_pair(module, offset)))
+            continue;
+        index_put(&seen, gt_hash_pair(module, offset), 1);
+        for (const struct source_place *symbol = symbol_at(trace, module, offset); symbol;
+             symbol = symbol->caller)
+            put_note(out, redaction,
+                     (struct gt_note){
+                         GT_NOTE_SYMBOL, GT_NUMBERS(module, offset, symbol->line),
+                         .texts = {gt_text_of(symbol->function), gt_text_of(symbol->file)}});
+    }
+    EACH(code, trace->unusable_code) {
+        uint64_t numbers[GT_TARGET_LIMIT + 2] = {code->module, code->architecture};
+        memcpy(numbers + 2, code->targets.items, sizeof code->targets.items);
+        put_note(out, redaction,
+                 (struct gt_note){GT_NOTE_NO_CODE, 0, code->targets.count + 2, numbers});
+    }
+}
+
+static void pack_trace(struct bundle_writer *writer, const struct redaction *redaction,
+                       struct trace *trace) {
+    trace_load(trace);
+    struct gt_buffer notes = {0};
+    struct gt_note_reader reader = {
+        .stream = gt_cursor_over(trace->image.notes.data, trace->image.notes.size)};
+    for (struct gt_note note; gt_note_next(&reader, &note);)
+        if (note.kind != GT_NOTE_SYMBOL && note.kind != GT_NOTE_NO_CODE)
+            put_note(&notes, redaction, note);
+    put_symbols(&notes, redaction, trace);
+    if (redaction)
+        gt_note_put(&notes, &(struct gt_note){GT_NOTE_FACT, .texts = {gt_text_of("redacted"),
+                                                                      gt_text_of("yes")}});
+    require_memory(!notes.failed);
+    bundle_add_trace(writer, &trace->image, &notes, trace->image.problems);
+    gt_buffer_deinit(&notes);
+    trace_unload(trace);
+}
+
+int command_pack(const struct arguments *arguments) {
+    // The diagnosis finds out what it needs of the binaries beside their symbols.
+    const struct run *run = analyse_operands(arguments)->run;
+    struct redaction names = redaction_for(run);
+    const struct redaction *redaction = option(arguments, OPTION_REDACT) ? &names : NULL;
+    const char *path = output_path(arguments, run, BUNDLE_SUFFIX, true);
+    umask(077);
+    FILE *file = output_open(path);
+    struct bundle_writer writer = bundle_begin(file);
+    EACH(trace, run->traces)
+        pack_trace(&writer, redaction, *trace);
+    EACH(status, run->statuses) {
+        struct run_status copy = *status;
+        copy.host = hidden(redaction, copy.host);
+        bundle_add_status(&writer, &copy);
+    }
+    EACH(problem, run->problems)
+        bundle_add_problem(&writer, hidden(redaction, *problem));
+    bundle_end(&writer);
+    output_finish(file, path);
+    return 0;
+}

@@ -1,0 +1,76 @@
+// A running program's memory by layer, redrawn until it ends.
+#include "decoder/commands/commands.h"
+#include "decoder/diagnose/endings.h"
+#include "decoder/render/report.h"
+#include "decoder/util/clock.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STILL_RUNNING = 3, HEADING_ROWS = 4, FEWEST_ROWS = 3 };
+static const uint64_t second = 1000000000;
+
+static void print_device(struct page *page, struct process *process,
+                         const struct gt_device_book *book) {
+    unsigned device = (unsigned)book->device;
+    struct gt_snapshot now = snapshot_of(process, device, GT_NOW);
+    fprintf(page->out, "\n%s   %s%s\n", styled(page->options, "1", process_title(process, device)),
+            say("now %s, peak %s", text_bytes(book->now.device_bytes),
+                text_bytes(book->watched[GT_WATCH_PEAK].device_bytes)),
+            process->end == END_RUNNING ? "" : text("; %s", ending_text(process)));
+    print_holders(page, process, &now, NULL);
+}
+
+// Returns whether any process still runs. Those that have ended show only when all have.
+static bool print_screen(const struct arguments *arguments, texts paths, bool fills_screen) {
+    const struct diagnosis *diagnosis =
+        analyse(open_selected(arguments, paths), arguments, (struct replay_options){0});
+    struct view_options options = view_options_from(arguments, STDOUT_FILENO);
+    struct winsize terminal = {0};
+    size_t running = 0;
+    EACH(process, diagnosis->processes)
+        running += (*process)->end == END_RUNNING;
+    size_t shown = GT_MAX(running ? running : diagnosis->processes.count, 1U);
+    if (fills_screen && !option(arguments, OPTION_TOP) &&
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0 && terminal.ws_row)
+        options.top =
+            GT_MAX(minus(minus(terminal.ws_row, 3) / shown, HEADING_ROWS), (size_t)FEWEST_ROWS);
+    options.is_detailed = true;
+    struct page page = {stdout, &options};
+    fputs(fills_screen ? "\033[H\033[J" : "", stdout);
+    page_row(&page, text("%.8s  %s  %s", text_clock(wall_clock(), false), diagnosis->run->name,
+                         running ? say("%zu running", running) : tr("ended")));
+    if (diagnosis->verdict->kind != VERDICT_OK)
+        page_row(&page, styled(&options, "1;31", verdict_title(diagnosis->verdict)));
+    EACH(process, diagnosis->processes)
+        EACH_BOOK(book, *process)
+            if ((!running || (*process)->end == END_RUNNING) &&
+                shows_device(&options, book->device))
+                print_device(&page, *process, book);
+    return running;
+}
+
+// Each screen is drawn by a child, since the arena never shrinks.
+int command_top(const struct arguments *arguments) {
+    texts paths = run_paths(arguments->operands);
+    if (option(arguments, OPTION_ONCE) || !isatty(STDOUT_FILENO)) {
+        print_screen(arguments, paths, false);
+        return 0;
+    }
+    for (int status = 0;;) {
+        uint64_t began = wall_clock();
+        pid_t child = fork();
+        if (child == 0)
+            exit(print_screen(arguments, paths, true) ? STILL_RUNNING : 0);
+        if (child < 0 || waitpid(child, &status, 0) != child)
+            fail("cannot start a process: %s", strerror(errno));
+        if (!WIFEXITED(status) || WEXITSTATUS(status) != STILL_RUNNING)
+            return status ? EXIT_BAD_INPUT : 0;
+        // A long trace is read less often, so that watching never takes more than a third of a
+        // core.
+        uint64_t pause = GT_MAX(second, 2 * minus(wall_clock(), began));
+        nanosleep(&(struct timespec){(time_t)(pause / second), (long)(pause % second)}, NULL);
+    }
+}

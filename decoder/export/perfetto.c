@@ -1,0 +1,101 @@
+// The JSON trace event format, which Perfetto's UI and trace processor open.
+#include "decoder/attribute/walk.h"
+#include "decoder/diagnose/errors.h"
+#include "decoder/export/formats.h"
+#include "decoder/render/json.h"
+#include "decoder/render/report.h"
+
+#include <inttypes.h>
+
+enum { POINTS = 200000, CHANGES = 4000000, SPANS = 500000, LAUNCH_TRACKS = 0x7fff0000 };
+
+struct writer {
+    FILE *out;
+    const struct trace *trace;
+    uint64_t start; // wall clock
+    uint64_t pid;   // two hosts may have the same ones
+    const char *separator;
+};
+
+// Takes over `arguments`. Times are in microseconds.
+static void put_event(struct writer *writer, char phase, const char *name, uint64_t tid,
+                      uint64_t begin, uint64_t end, json_t *arguments) {
+    json_t *event =
+        json_pack("{ss# ss sI sI sI so*}", "ph", &phase, 1, "name", name, "pid",
+                  (json_int_t)writer->pid, "tid", (json_int_t)tid, "ts",
+                  (json_int_t)(minus(wall_time(writer->trace, begin), writer->start) / 1000),
+                  "args", arguments);
+    if (phase == 'X')
+        put_number(event, "dur", minus(end, begin) / 1000);
+    fputs(writer->separator, writer->out);
+    writer->separator = ",";
+    print_json(writer->out, event, false);
+}
+
+static void put_counters(struct writer *writer, struct process *process,
+                         const struct track *track) {
+    struct walk walk = walk_begin(process);
+    uint64_t bytes[ROLE_COUNT] = {0};
+    const char *name = device_label(track->device);
+    for (const struct point *point = track->points; point < track->points + track->count; point++) {
+        unsigned changed = 0;
+        walk_step(&walk, point);
+        for (size_t i = 0; i < walk.change_count; i++) {
+            enum role role = walk.holders[walk.changes[i].slot].role;
+            bytes[role] += (uint64_t)walk.changes[i].bytes;
+            changed |= 1U << role;
+        }
+        json_t *values = json_pack("{so}", "total", number_json(point->level.device_bytes));
+        for (int role = 0; role < ROLE_COUNT; role++)
+            if (changed >> role & 1)
+                put_number(values, role_names[role], bytes[role]);
+        put_event(writer, 'C', name, writer->pid, point->level.time, 0, values);
+    }
+}
+
+static void put_process(struct writer *writer, const struct run *run, struct process *process,
+                        const struct view_options *options, size_t share) {
+    const struct trace *trace = writer->trace = process->trace;
+    struct story story =
+        story_of(run, process,
+                 (struct story_limits){POINTS / share + 1, CHANGES / share, SPANS / share + 1});
+    put_event(writer, 'M', "process_name", writer->pid, 0, 0,
+              json_pack("{ss}", "name", process_title(process, GT_DEVICE_UNKNOWN)));
+    put_event(writer, 'M', "thread_name", LAUNCH_TRACKS, 0, 0,
+              json_pack("{ss}", "name", "launches"));
+    EACH(track, story.tracks)
+        if (shows_device(options, track->device))
+            put_counters(writer, process, track);
+    EACH(burst, story.bursts)
+        if (shows_device(options, burst->device))
+            put_event(writer, burst->count > 1 ? 'X' : 'i',
+                      either(kernel_name(trace, burst->kernel), "launch"), LAUNCH_TRACKS,
+                      burst->begin, burst->end,
+                      json_pack("{so}", "launches", number_json(burst->count)));
+    for (size_t i = story.spans.count; i-- > 0;) { // outer ranges end last, and have to come first
+        const struct span *span = &story.spans.items[i];
+        put_event(writer, 'X', scope_of(trace, span->scope).name, span->tid, span->begin, span->end,
+                  NULL);
+    }
+    EACH(failure, process->failures)
+        put_event(writer, 'i', failed_call_text(trace, &(*failure)->first), (*failure)->first.tid,
+                  (*failure)->first.time, 0, event_json(trace, &(*failure)->first));
+    if (process->signal.op)
+        put_event(writer, 'i', signal_text((int)process->signal.object), process->signal.tid,
+                  process->signal.time, 0, event_json(trace, &process->signal));
+    story_deinit(&story);
+}
+
+void export_perfetto(FILE *out, const struct diagnosis *diagnosis,
+                     const struct view_options *options) {
+    struct writer writer = {out, .start = run_start(diagnosis->run), .separator = ""};
+    struct index taken = {0};
+    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", out);
+    EACH(process, diagnosis->processes) {
+        for (writer.pid = (*process)->trace->pid; index_get(&taken, writer.pid);)
+            writer.pid++;
+        index_put(&taken, writer.pid, 1);
+        put_process(&writer, diagnosis->run, *process, options, diagnosis->processes.count);
+    }
+    fputs("]}\n", out);
+}

@@ -1,0 +1,118 @@
+#include "decoder/export/redact.h"
+
+#include "decoder/util/files.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NAME_LIMIT = 1024 };
+
+static const char delimiters[] = "/: \"',;()";
+
+static void add_name(texts *names, const char *name, size_t length) {
+    if (length > 1 && names->count < NAME_LIMIT)
+        texts_add(names, text("%.*s", (int)length, name));
+}
+
+static void add_account(struct redaction *redaction, const char *name, const char *home) {
+    if (name && !text_is(name, "root"))
+        add_name(&redaction->users, name, strlen(name));
+    if (home && *home == '/')
+        add_name(&redaction->homes, home, strlen(home) - (home[strlen(home) - 1] == '/'));
+}
+
+// Clusters keep homes under /home2, /gpfs/home and the like, and WSL under /mnt/c/Users.
+static void find_homes(struct redaction *redaction, const char *string) {
+    for (const char *at = string; (at = strchr(at, '/')); at++) {
+        size_t length = strcspn(at + 1, delimiters);
+        const char *user = at + length + 2;
+        if (user[-1] != '/' ||
+            (strncasecmp(at, "/home", 5) != 0 && strncasecmp(at, "/users/", 7) != 0))
+            continue;
+        bool may_have_spaces = at[1] == 'U' && user[strcspn(user, "/:")] == '/';
+        size_t user_length = strcspn(user, may_have_spaces ? "/" : delimiters);
+        add_name(&redaction->users, user, user_length);
+        if (user_length)
+            add_name(&redaction->homes, at, (size_t)(user - at) + user_length);
+    }
+}
+
+static void add_host(struct redaction *redaction, const char *host) {
+    add_name(&redaction->hosts, host, strlen(host));
+    add_name(&redaction->hosts, host, strcspn(host, "."));
+}
+
+struct redaction redaction_for(const struct run *run) {
+    struct redaction redaction = {0};
+    add_account(&redaction, getenv("USER"), getenv("HOME"));
+    add_account(&redaction, NULL, "/root");
+    EACH(status, run->statuses)
+        add_host(&redaction, status->host);
+    EACH(trace, run->traces) {
+        struct stat status;
+        const struct passwd *owner =
+            getpwuid(stat((*trace)->image.path, &status) == 0 ? status.st_uid : geteuid());
+        if (owner)
+            add_account(&redaction, owner->pw_name, owner->pw_dir);
+        add_host(&redaction, either(fact(*trace, "host"), ""));
+        EACH(known, (*trace)->facts)
+            find_homes(&redaction, known->value);
+        EACH(note, (*trace)->notes)
+            for (size_t i = 0; i < GT_NOTE_TEXTS; i++)
+                find_homes(&redaction, note->texts[i]);
+    }
+    return redaction;
+}
+
+// The position, from 1, of the longest name that stands at `at` as a whole word; 0 for none.
+static size_t name_at(texts names, const char *at, size_t *length) {
+    size_t found = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        size_t own = *names.items[i] == *at ? strlen(names.items[i]) : 0;
+        if (own > *length && strncmp(at, names.items[i], own) == 0 && !isalnum((uint8_t)at[own])) {
+            *length = own;
+            found = i + 1;
+        }
+    }
+    return found;
+}
+
+static const char *replacement_at(const struct redaction *redaction, const char *at,
+                                  size_t *length) {
+    if (name_at(redaction->homes, at, length))
+        return "/home/user";
+    size_t host = name_at(redaction->hosts, at, length);
+    if (name_at(redaction->users, at, length))
+        return "user";
+    return host ? text("host%zu", host) : NULL;
+}
+
+const char *redact(const struct redaction *redaction, const char *string) {
+    char *copy = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&copy, &size);
+    require_memory(out);
+    for (const char *at = string; *at;) {
+        size_t length = 0;
+        bool starts_word = at == string || *at == '/' || !isalnum((uint8_t)at[-1]);
+        const char *replacement = starts_word ? replacement_at(redaction, at, &length) : NULL;
+        // An installed package's own files are public, and rules depend on their names.
+        if (!replacement)
+            length = text_begins(at, "-packages/") ? strcspn(at, delimiters + 1) : 1;
+        fprintf(out, "%.*s", (int)(replacement ? strlen(replacement) : length),
+                either(replacement, at));
+        at += length;
+    }
+    fclose(out);
+    const char *result = text("%s", copy);
+    free(copy);
+    return result;
+}
+
+const char *redact_fact(const struct redaction *redaction, const char *key, const char *value) {
+    if (text_is(key, "command"))
+        value = text("%.*s", (int)strcspn(value, " "), value);
+    return text_is(key, "boot_id") ? "" : redact(redaction, value);
+}

@@ -1,0 +1,56 @@
+// Take the place of util/arena.c, so that one process can read many inputs, and of
+// symbols/binary.c, since ELF files are elfutils' to parse.
+#include "decoder/symbols/binary.h"
+#include "tests/fuzz/fuzz.h"
+
+enum { ARENA_LIMIT = 256 << 20 };
+
+struct piece {
+    struct piece *previous;
+    uint8_t bytes[];
+};
+
+jmp_buf refusal;
+static struct piece *newest;
+static size_t taken;
+
+void fail(const char *format, ...) {
+    (void)format;
+    longjmp(refusal, 1);
+}
+
+void *arena_alloc(size_t size) {
+    require_memory(size <= ARENA_LIMIT && (taken += size) <= ARENA_LIMIT);
+    struct piece *piece = calloc(1, sizeof *piece + size);
+    if (!piece)
+        abort();
+    piece->previous = newest;
+    newest = piece;
+    return piece->bytes;
+}
+
+void arena_rewind(void) {
+    static struct piece *kept;
+    kept = kept ? kept : newest;
+    while (newest != kept) {
+        struct piece *previous = newest->previous;
+        free(newest);
+        newest = previous;
+    }
+    taken = 0;
+}
+
+struct binary *binary_open(const char *path, const char *build_id) {
+    (void)path, (void)build_id;
+    return NULL;
+}
+
+const struct source_place *binary_symbol(struct binary *binary, uint64_t offset) {
+    (void)binary, (void)offset;
+    abort();
+}
+
+struct binary_code binary_code_of(struct binary *binary, unsigned architecture) {
+    (void)binary, (void)architecture;
+    abort();
+}

@@ -1,0 +1,123 @@
+// Feeds an input to the parser that GPUTRACE_FUZZ names, and what comes of it to every later stage.
+#include "decoder/export/formats.h"
+#include "decoder/export/redact.h"
+#include "decoder/read/bundle.h"
+#include "decoder/render/diff.h"
+#include "decoder/render/report.h"
+#include "decoder/render/timeline.h"
+#include "decoder/render/viewer.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static FILE *nowhere;
+static struct run *run;
+static process_list processes;
+
+static void print_all(FILE *out, const struct diagnosis *diagnosis,
+                      const struct view_options *options) {
+    print_report(out, diagnosis, options);
+    print_timeline(out, diagnosis, options);
+    print_json(out, report_json(diagnosis, options), false);
+}
+
+static void view(FILE *out, const struct diagnosis *diagnosis, const struct view_options *options) {
+    (void)options;
+    write_viewer(out, &(struct bilingual){{diagnosis, diagnosis}}, NULL);
+}
+
+// The size picks what is done with the run, so that all of it gets its share of inputs.
+static void explain(size_t size) {
+    exporter *const outputs[] = {print_all,       view,         export_csv,  export_folded,
+                                 export_perfetto, export_pprof, export_torch};
+    struct view_options options = {(enum grouping)(size % GROUPING_COUNT),
+                                   (enum moment)(size % 3),
+                                   size & 1,
+                                   .top = 20,
+                                   .device = -1,
+                                   .width = 100};
+    struct side side = {0};
+    EACH(trace, run->traces)
+        PUSH(processes,
+             replay(run, *trace,
+                    &(struct replay_options){16, .observe = gather_step, .context = &side.steps}));
+    side.diagnosis = diagnose(run, processes, 1);
+    outputs[size % GT_COUNT(outputs)](nowhere, side.diagnosis, &options);
+    struct side first = {diagnose(run, (process_list){processes.items, processes.count > 0}, 1)};
+    struct comparison comparison = compare((struct side[]){first, side}, false);
+    print_comparison(nowhere, &comparison, &options);
+    if (size % 16 == 0 && run->traces.count) {
+        struct redaction redaction = redaction_for(run);
+        EACH(known, run->traces.items[0]->facts)
+            redact_fact(&redaction, known->key, known->value);
+    }
+}
+
+static void fuzz_trace(const uint8_t *data, size_t size) {
+    static int fd;
+    fd = fd ? fd : memfd_create("trace", 0);
+    if (ftruncate(fd, 0) != 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
+        abort();
+    if (!run_add(run, text("/proc/self/fd/%d", fd)))
+        explain(size);
+}
+
+static void fuzz_bundle(const uint8_t *data, size_t size) {
+    if (!bundle_decode(run, gt_cursor_over(data, size)))
+        explain(size);
+}
+
+static void fuzz_rules(const uint8_t *data, size_t size) {
+    struct rules rules = {0};
+    struct frame frames[] = {{"nn::Linear::run", "linear.cpp", "/lib/libnn.so"},
+                             {"Net.forward", "/x/site-packages/net/a.py", "", .is_python = true}};
+    char *content = arena_alloc(size + 1);
+    if (size)
+        memcpy(content, data, size);
+    if (rules_parse(&rules, "fuzz.ini", content, size, 100))
+        return;
+    EACH(rule, rules.all)
+        for (size_t i = 0; i < GT_COUNT(frames); i++)
+            rule_matches_frame(rule, &frames[i]);
+}
+
+static bool read_input(const void *source, uint64_t position, void *out, size_t size) {
+    struct gt_cursor cursor = *(const struct gt_cursor *)source;
+    gt_cursor_take(&cursor, position);
+    return gt_cursor_read(&cursor, out, size);
+}
+
+static void fuzz_fatbin(const uint8_t *data, size_t size) {
+    struct gt_cursor input = gt_cursor_over(data, size);
+    struct gt_targets targets = {0};
+    gt_image_targets(read_input, &input, 0, &targets);
+    gt_fatbin_targets(read_input, &input, 0, &targets);
+    gt_targets_run_on(&targets, (unsigned)size % 130);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char *const names[] = {"trace", "bundle", "rules", "fatbin"};
+    void (*const targets[])(const uint8_t *, size_t) = {fuzz_trace, fuzz_bundle, fuzz_rules,
+                                                        fuzz_fatbin};
+    static size_t target;
+    if (!nowhere) {
+        nowhere = fopen("/dev/null", "w");
+        while (!text_is(names[target], getenv("GPUTRACE_FUZZ")))
+            if (++target == GT_COUNT(names))
+                abort();
+        origin_use_rules(rules_load((texts){0}));
+        arena_rewind();
+    }
+    run = NEW(struct run);
+    run->name = "fuzz";
+    processes = (process_list){0};
+    if (!setjmp(refusal))
+        targets[target](data, size);
+    EACH(process, processes)
+        process_release(*process);
+    EACH(trace, run->traces)
+        image_release(&(*trace)->image);
+    arena_rewind();
+    return 0;
+}

@@ -1,0 +1,86 @@
+/** Each text of the page in English and Chinese. {0} stands for an argument. */
+const WORDS = {
+  otherLanguage: ['中文', 'English'],
+  dark: ['Dark', '深色'],
+  light: ['Light', '浅色'],
+  confidence: ['confidence: {0}', '置信度：{0}'],
+  simulated: ['on the simulator', '模拟器运行'],
+  partial: ['Partial: {0}', '记录不完整：{0}'],
+  asked: ['Who asked', '申请方'],
+  advice: ['What to change', '如何解决'],
+  evidence: ['Evidence', '依据'],
+  consequences: ['What followed', '后续'],
+  notes: ['Also', '另外'],
+  chain: ['Chain of failures', '失败链'],
+  neverAllocated: ['No device memory was ever allocated.', '从未分配过显存。'],
+  times: ['{0} times', '{0} 次'],
+  handled: ['handled', '已处理'],
+  failure: ['Failure', '失败'],
+  peak: ['Peak', '峰值'],
+  tensorPeak: ['Tensor peak', '张量峰值'],
+  end: ['End', '结束'],
+  show: ['Process and device', '进程与设备'],
+  sideBySide: ['All side by side', '全部并排'],
+  role: ['Role', '用途'],
+  layer: ['Layer', '层'],
+  time: ['Time', '时间'],
+  order: ['Order', '顺序'],
+  groupBy: ['Group by', '分组'],
+  across: ['Across', '横轴'],
+  goTo: ['Go to', '跳转'],
+  zoom: ['Zoom', '缩放'],
+  zoomIn: ['Zoom in', '放大'],
+  zoomOut: ['Zoom out', '缩小'],
+  whole: ['All', '全部'],
+  search: ['Search layers, frames, kernels  /', '搜索层、栈帧、内核  /'],
+  keys: [
+    'Click a moment; wheel zooms, drag pans. Keys: ← → move, Shift+← → pan, + − zoom, 0 all, F failure, P peak.',
+    '点击选择时刻；滚轮缩放，拖动平移。按键：← → 移动，Shift+← → 平移，+ − 缩放，0 全部，F 失败，P 峰值。',
+  ],
+  chart: ['Memory over time: {0}', '显存随时间的变化：{0}'],
+  capacity: ['capacity {0}', '容量 {0}'],
+  foreign: ['context and other processes', '上下文及其他进程'],
+  reserved: ['reserved', '已预留'],
+  allocated: ['allocated to tensors', '已分配给张量'],
+  peakOf: ['peak {0}', '峰值 {0}'],
+  thinned: ['each point is the fullest of its stretch', '每个点取该区段的最高值'],
+  wrapped: ['the first {0} events remain as a summary', '最早的 {0} 个事件仅保留摘要'],
+  rest: ['the rest', '其余'],
+  launches: ['launches', '内核启动'],
+  ranges: ['ranges', '区间'],
+  burst: ['{0} launches, the first of them {1}', '{0} 次启动，第一个是 {1}'],
+  holds: ['Who holds {0}', '{0} 由谁占用'],
+  matching: ['{0} match the search', '其中 {0} 符合搜索'],
+  size: ['Size', '大小'],
+  share: ['Share', '占比'],
+  unfold: ['Each block', '展开每一层'],
+  more: ['and {0} more', '另有 {0} 项'],
+  nothing: ['Nothing is held here.', '此处没有占用。'],
+  stacks: ['By stack', '按调用栈'],
+  stackHint: ['Python frames are bold. Click a frame to zoom.', 'Python 栈帧为粗体。点击栈帧可放大。'],
+  plumbing: ['Allocator frames', '分配器栈帧'],
+  stackOf: ['Largest stack of {0}, innermost first', '{0} 最大的调用栈（由内向外）'],
+  map: ['Segments at: {0}', '显存段：{0}'],
+  segments: ['{0} in all', '共 {0} 个'],
+  shown: ['{0} shown', '显示 {0} 个'],
+  idle: ['idle', '空闲'],
+  pieces: ['{0} idle in {1} pieces, the largest {2}', '空闲 {0}，分为 {1} 块，最大 {2}'],
+  request: ['the request was {0}', '申请大小为 {0}'],
+  inSegment: ['in a segment of {0}', '所在段大小 {0}'],
+  divergence: ['First call whose outcome differs', '第一个结果不同的调用'],
+  agree: ['No call has another outcome in one run than in the other.', '两次运行中没有结果不同的调用。'],
+  environment: ['Environment', '环境'],
+  memory: ['Memory, at the failure or else at the peak', '显存（失败时，否则为峰值时）'],
+};
+
+export const LANGUAGES = ['en', 'zh-CN'];
+export const speech = { language: 0 };
+
+/**
+ * @typedef {keyof typeof WORDS} Word
+ * @param {Word} word
+ * @param {...(string | number)} values
+ */
+export function say(word, ...values) {
+  return WORDS[word][speech.language].replace(/\{(\d)\}/g, (_, at) => String(values[at]));
+}
