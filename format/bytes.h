@@ -78,10 +78,14 @@ static inline uint64_t gt_unzigzag(uint64_t value) {
     return (value >> 1) ^ (0 - (value & 1));
 }
 
-static inline uint64_t gt_mix(uint64_t hash, uint64_t value) {
-    __extension__ unsigned __int128 product = hash ^ value ^ 0xa0761d6478bd642fULL;
-    product *= 0x9e3779b97f4a7c15ULL;
+// Both halves of the product.
+static inline uint64_t gt_fold(uint64_t a, uint64_t b) {
+    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t gt_mix(uint64_t hash, uint64_t value) {
+    return gt_fold(hash ^ value ^ 0xa0761d6478bd642fULL, 0x9e3779b97f4a7c15ULL);
 }
 
 // Mixes two values that may be equal or alike, which gt_mix alone would cancel out.

@@ -19,7 +19,7 @@ static uint32_t header_checksum(const struct gt_frame *frame) {
 }
 
 bool gt_frame_put(struct gt_buffer *out, ZSTD_CCtx *compressor, const struct gt_part *parts,
-                  size_t part_count, uint64_t first_event, uint32_t count) {
+                  size_t part_count, struct gt_frame frame) {
     size_t raw_size = 0;
     for (size_t i = 0; i < part_count; i++)
         raw_size += parts[i].size;
@@ -41,10 +41,8 @@ bool gt_frame_put(struct gt_buffer *out, ZSTD_CCtx *compressor, const struct gt_
             return false;
     }
 
-    struct gt_frame frame = {.packed_size = (uint32_t)output.pos,
-                             .raw_size = (uint32_t)raw_size,
-                             .count = count,
-                             .first_event = first_event};
+    frame.packed_size = (uint32_t)output.pos;
+    frame.raw_size = (uint32_t)raw_size;
     memcpy(frame.magic, GT_FRAME_MAGIC, sizeof frame.magic);
     frame.checksum = header_checksum(&frame);
     memcpy(room, &frame, sizeof frame);

@@ -32,6 +32,7 @@ static inline struct gt_event *gt_merge_next(struct gt_merge *merge, uint64_t be
     struct gt_event *record = gt_merge_front(source);
     if (record->time >= before)
         return NULL;
+    __builtin_prefetch(&source->records[(source->next + 16) & source->mask]);
     if (++source->next == source->end)
         merge->heap[0] = merge->heap[--merge->count];
     if (merge->count > 1)

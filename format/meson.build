@@ -1,5 +1,5 @@
 format_sources = files(
-  'accounts.c', 'batch.c', 'blocks.c', 'bytes.c', 'fatbin.c', 'frame.c', 'history.c', 'ledger.c',
+  'accounts.c', 'batch_reader.c', 'batch_writer.c', 'blocks.c', 'bytes.c', 'fatbin.c', 'frame.c', 'history.c', 'ledger.c',
   'map.c', 'merge.c', 'note.c', 'size.c', 'summary.c', 'summary_codec.c', 'surroundings.c',
 )
 format_library = static_library(

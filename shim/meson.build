@@ -9,7 +9,7 @@ shim_sources = files(
   'process/context.c', 'process/exits.c', 'process/python_errors.c', 'process/secrets.c',
   'process/session.c', 'process/signal_record.c', 'process/signals.c',
   'stack/cfi.c', 'stack/modules.c', 'stack/python.c', 'stack/python_modules.c',
-  'stack/python_objects.c', 'stack/scopes.c', 'stack/site.c', 'stack/unwind.c',
+  'stack/python_objects.c', 'stack/recall.c', 'stack/scopes.c', 'stack/site.c', 'stack/unwind.c',
   'trace/file.c', 'trace/folder.c', 'trace/lane.c', 'trace/notes.c', 'trace/ring.c',
   'trace/thread.c',
 )
@@ -22,7 +22,8 @@ shim = shared_library(
   link_with: format_library,
   dependencies: [dependency('libzstd', static: true), dependency('threads'), dl],
   # A personality routine covers a function only if it is in one piece.
-  c_args: cc.get_supported_arguments('-fno-reorder-blocks-and-partition') + ['-fasynchronous-unwind-tables'],
+  # gcc would clear a call's record with `rep stos`, which alone takes 15 ns.
+  c_args: cc.get_supported_arguments('-fno-reorder-blocks-and-partition', '-mprfchw', '-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign') + ['-fasynchronous-unwind-tables'],
   link_args: ['-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--gc-sections'],
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -3,7 +3,7 @@
 #include "decoder/util/language.h"
 
 // No honest batch is larger, and no honest summary expands further.
-enum { BATCH_RAW_LIMIT = GT_BATCH_EVENTS * 256, SUMMARY_EXPANSION_LIMIT = 2048 };
+enum { LARGEST_FRAME = GT_BATCH_EVENTS * 128, SUMMARY_EXPANSION_LIMIT = 2048 };
 
 static int by_first_event(const void *a, const void *b) {
     return COMPARE(((const struct stored_frame *)a)->header.first_event,
@@ -37,20 +37,54 @@ void events_init(struct events *events, struct image *image, struct gt_summary *
     events->number = summary->events;
     struct gt_cursor stream = gt_cursor_over(image->ring.data, image->ring.size);
     for (struct stored_frame frame; gt_frame_next(&stream, &frame.header, &frame.packed);)
-        if (image->is_unordered || frame.header.first_event < image->commit.events)
-            PUSH(events->frames, frame);
+        PUSH(events->frames, frame);
     SORT(events->frames, by_first_event);
 }
 
+// The window always holds more than the largest frame, unless the ring ends in it.
+static bool next_frame_on_disk(struct events *events, struct stored_frame *frame) {
+    struct gt_buffer *window = &events->window;
+    for (;;) {
+        bool has_more = events->ring_position < events->image->ring_size_on_disk;
+        if (has_more && window->size - events->window_used < LARGEST_FRAME) {
+            if (window->size)
+                memmove(window->data, window->data + events->window_used,
+                        window->size -= events->window_used);
+            events->window_used = 0;
+            image_read_ring(events->image, events->ring_position, LARGEST_FRAME, window);
+            events->ring_position += LARGEST_FRAME;
+            continue;
+        }
+        struct gt_cursor stream = gt_cursor_over(window->data, window->size);
+        gt_cursor_take(&stream, events->window_used);
+        bool is_found = gt_frame_next(&stream, &frame->header, &frame->packed);
+        // A frame may begin in the window's last part and end beyond it.
+        events->window_used = is_found || !has_more ? window->size - gt_cursor_left(&stream)
+                                                    : window->size - LARGEST_FRAME + 1;
+        if (is_found || !has_more)
+            return is_found;
+    }
+}
+
+static bool next_frame(struct events *events, struct stored_frame *frame) {
+    if (events->image->ring_size_on_disk)
+        return next_frame_on_disk(events, frame);
+    if (events->next_frame == events->frames.count)
+        return false;
+    *frame = events->frames.items[events->next_frame++];
+    return true;
+}
+
 static bool open_next_frame(struct events *events) {
-    while (events->next_frame < events->frames.count) {
-        const struct stored_frame *frame = &events->frames.items[events->next_frame++];
-        if (frame->header.first_event >= events->number &&
-            frame->header.raw_size <= BATCH_RAW_LIMIT &&
-            gt_frame_expand(events->expander, &frame->header, frame->packed, &events->raw) &&
-            gt_batch_reader_init(&events->batch, &events->raw, frame->header.count)) {
-            events->missing += frame->header.first_event - events->number;
-            events->number = frame->header.first_event;
+    for (struct stored_frame frame; next_frame(events, &frame);) {
+        uint64_t first = frame.header.first_event;
+        if (first >= events->number &&
+            (events->image->is_unordered || first < events->image->commit.events) &&
+            frame.header.raw_size <= LARGEST_FRAME &&
+            gt_frame_expand(events->expander, &frame.header, frame.packed, &events->raw) &&
+            gt_batch_open(&events->batch, &frame.header, &events->raw)) {
+            events->missing += first - events->number;
+            events->number = first;
             return true;
         }
     }
@@ -58,8 +92,7 @@ static bool open_next_frame(struct events *events) {
 }
 
 const struct gt_event *events_next_slowly(struct events *events) {
-    events->time = GT_MAX(events->time, events->batch.context.time * GT_TIME_UNIT_NS);
-    events->batch.left = 0;
+    events->time = GT_MAX(events->time, events->batch.event.time);
     while (open_next_frame(events)) {
         const struct gt_event *event = gt_batch_next(&events->batch);
         if (event) {
@@ -67,7 +100,6 @@ const struct gt_event *events_next_slowly(struct events *events) {
             return event;
         }
     }
-    events->batch.left = 0;
     if (!events->next_in_tail) {
         events->missing += minus(events->image->commit.events, events->number);
         events->number = GT_MAX(events->number, events->image->commit.events);
@@ -84,4 +116,6 @@ const struct gt_event *events_next_slowly(struct events *events) {
 void events_deinit(struct events *events) {
     ZSTD_freeDCtx(events->expander);
     gt_buffer_deinit(&events->raw);
+    gt_buffer_deinit(&events->window);
+    gt_batch_reader_deinit(&events->batch);
 }

@@ -12,7 +12,10 @@ struct stored_frame {
 
 struct events {
     const struct image *image;
-    LIST(struct stored_frame) frames;
+    LIST(struct stored_frame) frames; // of a ring in memory
+    struct gt_buffer window;          // on a ring on disk
+    size_t window_used;
+    uint64_t ring_position;
     size_t next_frame, next_in_tail;
     ZSTD_DCtx *expander;
     struct gt_buffer raw;

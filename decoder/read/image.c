@@ -47,26 +47,56 @@ static void find_extents(struct source *source) {
     }
 }
 
-// Bytes that the file lacks read as zeros, which no checksum accepts.
-static void read_stream(const struct source *source, uint32_t stream, uint64_t begin, uint64_t size,
-                        struct gt_buffer *out) {
+// Adds where a part of a stream lies, placing it at `position`. Returns its size, as far as it is
+// there.
+static uint64_t locate(const struct source *source, uint32_t stream, uint64_t begin, uint64_t size,
+                       uint64_t position, piece_list *pieces) {
     uint64_t extent_end = 0;
     EACH(extent, source->extents)
         if (extent->header.stream == stream && extent->header.position < source->size * 64)
             extent_end = GT_MAX(extent_end, extent->header.position + extent->present);
     size = GT_MIN(GT_MIN(size, minus(extent_end, begin)), source->size);
+    EACH(extent, source->extents) {
+        uint64_t from = GT_MAX(begin, extent->header.position);
+        uint64_t skipped = from - extent->header.position;
+        if (extent->header.stream == stream && from < begin + size && skipped < extent->present)
+            PUSH(*pieces,
+                 (struct ring_piece){position + (from - begin), extent->offset + skipped,
+                                     GT_MIN(begin + size - from, extent->present - skipped)});
+    }
+    return size;
+}
+
+// Bytes that the file lacks read as zeros, which no checksum accepts.
+static void read_pieces(int fd, piece_list pieces, uint64_t position, uint64_t size,
+                        struct gt_buffer *out) {
     uint8_t *room = gt_buffer_reserve(out, size);
     require_memory(room);
     memset(room, 0, size);
     out->size += size;
-    EACH(extent, source->extents) {
-        uint64_t position = extent->header.position;
-        uint64_t from = GT_MAX(begin, position);
-        if (extent->header.stream == stream && from < begin + size &&
-            from - position < extent->present)
-            read_at(source->fd, extent->offset + (from - position), room + (from - begin),
-                    GT_MIN(begin + size - from, extent->present - (from - position)));
+    EACH(piece, pieces) {
+        uint64_t from = GT_MAX(position, piece->position);
+        uint64_t to = GT_MIN(position + size, piece->position + piece->size);
+        if (from < to)
+            read_at(fd, piece->offset + (from - piece->position), room + (from - position),
+                    to - from);
     }
+}
+
+static void read_stream(const struct source *source, uint32_t stream, uint64_t size,
+                        struct gt_buffer *out) {
+    piece_list pieces = {0};
+    size = locate(source, stream, 0, size, 0, &pieces);
+    read_pieces(source->fd, pieces, 0, size, out);
+}
+
+void image_read_ring(const struct image *image, uint64_t position, uint64_t size,
+                     struct gt_buffer *out) {
+    int fd = open_regular(image->path);
+    read_pieces(fd, image->ring_pieces, position,
+                GT_MIN(size, minus(image->ring_size_on_disk, position)), out);
+    if (fd >= 0)
+        close(fd);
 }
 
 static bool is_sound(const struct gt_commit *commit) {
@@ -77,22 +107,29 @@ static bool is_sound(const struct gt_commit *commit) {
 
 static void read_committed(struct image *image, const struct source *source) {
     const struct gt_commit *commit = &image->commit;
-    read_stream(source, commit->summary_stream, 0, commit->summary_size, &image->summary);
+    read_stream(source, commit->summary_stream, commit->summary_size, &image->summary);
     uint64_t size = commit->ring_end - commit->ring_begin;
     if (!size)
         return;
     uint64_t start = commit->ring_begin % commit->ring_size;
     uint64_t first = GT_MIN(size, commit->ring_size - start);
-    read_stream(source, GT_STREAM_RING, start, first, &image->ring);
-    read_stream(source, GT_STREAM_RING, 0, size - first, &image->ring);
+    piece_list pieces = {0};
+    uint64_t found = locate(source, GT_STREAM_RING, start, first, 0, &pieces);
+    found += locate(source, GT_STREAM_RING, 0, size - first, found, &pieces);
+    if (image->is_running) {
+        read_pieces(source->fd, pieces, 0, found, &image->ring);
+    } else {
+        image->ring_pieces = pieces;
+        image->ring_size_on_disk = found;
+    }
 }
 
 static void read_without_commit(struct image *image, const struct source *source) {
     image->is_unordered = true;
     image->commit = (struct gt_commit){0};
-    read_stream(source, GT_STREAM_RING, 0, UINT64_MAX, &image->ring);
-    read_stream(source, GT_STREAM_SUMMARY, 0, UINT64_MAX, &image->summary);
-    read_stream(source, GT_STREAM_SUMMARY + 1, 0, UINT64_MAX, &image->summary);
+    read_stream(source, GT_STREAM_RING, UINT64_MAX, &image->ring);
+    read_stream(source, GT_STREAM_SUMMARY, UINT64_MAX, &image->summary);
+    read_stream(source, GT_STREAM_SUMMARY + 1, UINT64_MAX, &image->summary);
 }
 
 static bool read_tail(struct image *image, const struct source *source, const struct extent *extent,
@@ -192,7 +229,7 @@ static const char *image_read_from(struct image *image, int fd) {
                 sizeof(uint64_t));
         find_extents(&source);
     }
-    read_stream(&source, GT_STREAM_NOTES, 0, image->header.notes_size, &image->notes);
+    read_stream(&source, GT_STREAM_NOTES, image->header.notes_size, &image->notes);
     return NULL;
 }
 

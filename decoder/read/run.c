@@ -41,7 +41,7 @@ void status_decode(struct run *run, const char *json, size_t size) {
     json_decref(object);
 }
 
-// The rings of finished processes wait on disk, so that 256 of them are never in memory at once.
+// The notes of finished processes wait on disk, so that 256 of them are never in memory at once.
 void trace_unload(struct trace *trace) {
     if (!trace->image.is_running && !trace->image.is_packed)
         image_release(&trace->image);
@@ -148,6 +148,13 @@ uint64_t run_start(const struct run *run) {
     EACH(trace, run->traces)
         start = GT_MIN(start, fact_number(*trace, "clock.wall"));
     return start;
+}
+
+uint64_t run_events(const struct run *run) {
+    uint64_t events = 0;
+    EACH(trace, run->traces)
+        events += (*trace)->image.commit.events;
+    return events;
 }
 
 texts run_paths(texts paths) {

@@ -24,6 +24,8 @@ struct run {
 texts run_paths(texts paths);
 // The wall-clock time at which its first trace began.
 uint64_t run_start(const struct run *run);
+// About how many there are to replay.
+uint64_t run_events(const struct run *run);
 // Ends the command if nothing can be read. With no paths, opens the newest run.
 struct run *run_open(texts paths);
 // Returns NULL, or why the path gave nothing.

@@ -7,7 +7,7 @@ static const char *clean(struct gt_text raw) {
 }
 
 struct note *note_of(const struct trace *trace, uint64_t id, enum gt_note_kind kind) {
-    static struct note nothing;
+    static __thread struct note nothing;
     uint64_t position = index_get(&trace->note_by_id, id);
     if (position && trace->notes.items[position - 1].kind == kind)
         return &trace->notes.items[position - 1];

@@ -3,12 +3,10 @@
 #include "decoder/read/events.h"
 #include "decoder/replay/failures.h"
 #include "decoder/util/language.h"
+#include "decoder/util/progress.h"
 
 #include <inttypes.h>
 #include <signal.h>
-#include <stdio.h>
-#include <time.h>
-#include <unistd.h>
 
 const struct gt_device_book *next_book(const struct process *process,
                                        const struct gt_device_book *book) {
@@ -165,21 +163,10 @@ static void recall_requested_snapshots(struct process *process, uint64_t time) {
     }
 }
 
-static void show_progress(const struct events *events, bool is_done) {
-    static time_t began;
-    static bool is_shown;
-    began = began ? began : time(NULL);
-    if (is_done ? is_shown : time(NULL) > began + 1 && isatty(STDERR_FILENO)) {
-        is_shown = !is_done;
-        fprintf(stderr, is_done ? "\r\033[K" : "\rreading %zu%%",
-                events->next_frame * 100 / GT_MAX(events->frames.count, 1U));
-    }
-}
-
 static void apply_events(struct failure_tracker *tracker, struct events *events,
                          const struct replay_options *options) {
     enum { PROGRESS_EVERY = 1 << 20, EFFORT_AN_EVENT = 1024 };
-    const uint64_t free_effort = 1ULL << 31;
+    const uint64_t free_effort = 1ULL << 30;
     struct process *process = tracker->process;
     struct gt_ledger *ledger = &process->summary->ledger;
     uint64_t wanted =
@@ -198,14 +185,13 @@ static void apply_events(struct failure_tracker *tracker, struct events *events,
         gt_ledger_apply(ledger, event);
         see(tracker, event, NULL, options);
         if (GT_UNLIKELY(++process->events % PROGRESS_EVERY == 0))
-            show_progress(events, false);
+            progress_advance(PROGRESS_EVERY);
         if (GT_UNLIKELY(ledger->failed ||
                         ledger->accounts.effort > free_effort + EFFORT_AN_EVENT * process->events))
             fail(tr("the trace of pid %s is past the reader's limits on live blocks, stacks or "
                     "work, or memory ran out"),
                  text("%" PRIu64, process->trace->pid));
     }
-    show_progress(events, true);
     gt_ledger_finish(ledger);
     if (wanted != UINT64_MAX &&
         wanted <= GT_MAX(ledger->time, process->trace->image.header.end_time))

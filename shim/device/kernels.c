@@ -151,6 +151,13 @@ uint32_t gt_kernel_of(const void *handle, const char *name, bool is_launch, bool
     return learn_kernel(handle, name, is_launch, is_first);
 }
 
+uint32_t gt_launched_kernel(const void *handle) {
+    uint64_t entry = gt_shared_get(&handles, (uintptr_t)handle);
+    if (!entry && !GT_LOAD(gt_modules_unsettled))
+        entry = gt_shared_get(&stub_handles, (uintptr_t)handle);
+    return entry & LAUNCHED ? (uint32_t)(entry >> ID_SHIFT) : 0;
+}
+
 // Asking for the same kernel again must not make its next launch a first one.
 static void name_result(struct gt_call *call, const void *handle, uint32_t id) {
     call->event.object = id;

@@ -27,3 +27,5 @@ void gt_kernels_after_fork(void);
 static inline void *gt_model_handle(uint32_t model) {
     return (void *)((uintptr_t)model << 1 | 1);
 }
+// The kernel, if it has a name and has been launched before; else 0.
+uint32_t gt_launched_kernel(const void *handle);

@@ -60,15 +60,6 @@ static inline uint8_t known_device(const struct gt_call *call) {
     return base ? call->thread->ascend_device : call->thread->cuda_device;
 }
 
-static inline void open_call(struct gt_call *call) {
-    struct gt_open_call *open = &call->thread->lane->tail->open;
-    open->since = call->event.time ? call->event.time : gt_clock(CLOCK_MONOTONIC_COARSE);
-    open->bytes = call->event.bytes;
-    open->site = call->event.site;
-    open->device = call->event.device;
-    GT_STORE(open->call, call->event.call);
-}
-
 static inline void push_nest(struct gt_call *call) {
     struct gt_thread *thread = call->thread;
     const struct gt_nest *outer = outer_of(call);
@@ -132,7 +123,7 @@ bool gt_call_begin(struct gt_call *call) {
         else if (event->op == GT_OP_LAUNCH)
             event->time = gt_stamp();
         if (!call->depth && event->op != GT_OP_LAST_ERROR)
-            open_call(call);
+            gt_lane_open_call(thread->lane, event);
     }
     gt_leave(thread, saved_errno);
     return true;

@@ -20,13 +20,22 @@ size_t gt_base_name_length(const char *name) {
     return length;
 }
 
+// Sanitizers call dlsym before the string functions that they replace can run, so none is used
+// here.
+static bool is_same_name(const char *a, const char *b) {
+    for (; *a && *a == *b; a++)
+        b++;
+    return *a == *b;
+}
+
 enum gt_call_id gt_hook_named(const char *name) {
     // Every dlsym of the process comes through here, and few names begin like a hook's.
-    static const char beginnings[] = "cu __ _Z ac rt nc Hc ms";
-    if (!name[0] || !name[1] || !memmem(beginnings, sizeof beginnings, name, 2))
-        return GT_CALL_NONE;
-    for (int id = GT_CALL_NONE + 1; id < GT_HOOK_END; id++)
-        if (strcmp(gt_hooks[id].name, name) == 0)
+    static const char beginnings[][3] = {"cu", "__", "_Z", "ac", "rt", "nc", "Hc", "ms"};
+    bool may_be_hook = false;
+    for (size_t i = 0; i < GT_COUNT(beginnings); i++)
+        may_be_hook |= name[0] == beginnings[i][0] && name[1] == beginnings[i][1];
+    for (int id = GT_CALL_NONE + 1; may_be_hook && id < GT_HOOK_END; id++)
+        if (is_same_name(gt_hooks[id].name, name))
             return (enum gt_call_id)id;
     return GT_CALL_NONE;
 }

@@ -11,6 +11,7 @@
 #include "shim/hooks/call.h"
 #include "shim/hooks/parameters.h"
 #include "shim/hooks/proc_address.h"
+#include "shim/hooks/quick.h"
 
 // What a row can say.
 #define NOTHING .blocks = false
@@ -66,16 +67,27 @@
     VARIANT(name, 0, result, types)                                                                \
     VARIANT(name, 1, result, types) VARIANT(name, 2, result, types) VARIANT(name, 3, result, types)
 
+#define ROW(api_name, name, operation, ...)                                                        \
+    {                                                                                              \
+        .event.call = GT_CALL_##name, .event.op = GT_OP_##operation, .api = GT_API_##api_name,     \
+        .origin = origin, __VA_ARGS__                                                              \
+    }
+
+// The row is written out twice, so that the short way never has to build it in memory.
 #define HOOK(api_name, since, name, operation, types, ...)                                         \
     static __attribute__((noinline)) int run_##name(GT_PARAMETERS_AND(types) void *real) {         \
         GT_ON_UNWIND(gt_call_unwound);                                                             \
-        struct gt_call call = {.event.call = GT_CALL_##name,                                       \
-                               .event.op = GT_OP_##operation,                                      \
-                               .api = GT_API_##api_name,                                           \
-                               .origin = GT_ORIGIN(),                                              \
-                               __VA_ARGS__};                                                       \
+        const struct gt_origin origin = GT_ORIGIN();                                               \
+        const struct gt_call row = ROW(api_name, name, operation, __VA_ARGS__);                    \
+        const struct gt_quick quick = gt_quick_begin(&row);                                        \
+        int code = quick.way ? ((int (*)(GT_PARAMETERS(types)))real)(GT_ARGUMENTS(types)) : 0;     \
+        if (quick.way && !code && gt_quick_end(&row, &quick))                                      \
+            return 0;                                                                              \
+        struct gt_call call = ROW(api_name, name, operation, __VA_ARGS__);                         \
+        if (quick.way)                                                                             \
+            return gt_quick_hand_over(&call, &quick, code);                                        \
         bool is_recorded = gt_call_begin(&call);                                                   \
-        int code = ((int (*)(GT_PARAMETERS(types)))real)(GT_ARGUMENTS(types));                     \
+        code = ((int (*)(GT_PARAMETERS(types)))real)(GT_ARGUMENTS(types));                         \
         return is_recorded ? gt_call_end(&call, code) : code;                                      \
     }                                                                                              \
     ENTRY_POINTS(api_name, name, int, types)

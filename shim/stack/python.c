@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum method { OTHER_METHOD, CALLS_MODULE, MOVES_MODULE, BUILDS_MODULE };
+static const uint64_t method_lengths = 1 << 6 | 1 << 7 | 1 << 8 | 1 << 18; // in method_of
 enum type_kind { PLAIN_TYPE = 1, MODULE_TYPE };
 
 static struct {
@@ -157,14 +158,15 @@ static inline uint64_t module_hash(const struct gt_python_layout *layout, uintpt
 // A freed code object's address is reused, so its name, file and line go into its identity too.
 // The words read from the strings lie within the objects, and end at their last characters.
 static inline uint64_t code_hash(const struct gt_python_layout *layout, uintptr_t code,
-                                 uint64_t *name_length) {
+                                 uint64_t seed, uint64_t *name_length) {
     uintptr_t name = word_at(code + layout->code_name);
     uintptr_t file = word_at(code + layout->code_file);
     *name_length = word_at(name + GT_PY_SIZE);
     uint64_t name_end = word_at(name + layout->ascii_data + *name_length - 8);
     uint64_t file_end = word_at(file + layout->ascii_data + word_at(file + GT_PY_SIZE) - 8);
     uint64_t line = (uint32_t)int_at(code + layout->code_first_line);
-    return gt_mix(code + (line << 44) + (file << 17), name_end + file_end * 31);
+    return gt_fold((code + (line << 44) + (file << 17)) ^ 0xe7037ed1a0b428dbULL,
+                   (name_end + file_end * 31) ^ seed);
 }
 
 static inline int32_t offset_of(const struct gt_python_layout *layout, uintptr_t frame,
@@ -175,13 +177,19 @@ static inline int32_t offset_of(const struct gt_python_layout *layout, uintptr_t
     return int_at(frame + layout->frame_instruction) * (layout->minor == 10 ? 2 : 1);
 }
 
-void gt_python_capture(struct gt_python_stack *stack) {
-    const struct gt_python_layout *layout = GT_LOAD(gt_python);
-    stack->hash = stack->count = 0;
+static inline uintptr_t readable_thread_state(const struct gt_python_layout *layout) {
     uintptr_t thread_state = layout && interpreter.is_initialized() ? interpreter.this_thread() : 0;
-    if (!thread_state || (GT_UNLIKELY(!GT_LOAD(interpreter.layout_confirmed)) &&
-                          !confirm_layout(layout, thread_state)))
-        return;
+    return thread_state && (GT_LIKELY(GT_LOAD(interpreter.layout_confirmed)) ||
+                            confirm_layout(layout, thread_state))
+               ? thread_state
+               : 0;
+}
+
+// Returns the frames' hash, and lists them in `stack` if there is one.
+static inline __attribute__((always_inline)) uint64_t
+read_frames(const struct gt_python_layout *layout, uintptr_t thread_state,
+            struct gt_python_stack *stack) {
+    const uintptr_t code_type = interpreter.code_type;
     uintptr_t frame = word_at(thread_state + layout->thread_frame);
     if (layout->cframe_frame >= 0 && frame)
         frame = word_at(frame + (uintptr_t)layout->cframe_frame);
@@ -191,37 +199,65 @@ void gt_python_capture(struct gt_python_stack *stack) {
     for (; frame && count < GT_PYTHON_FRAMES; frame = word_at(frame + layout->frame_previous)) {
         uint8_t entry = layout->frame_entry ? *(const uint8_t *)(frame + layout->frame_entry) : 1;
         if (layout->minor >= 12 && entry >= GT_PY_FIRST_C_OWNER) {
-            if (count)
+            if (stack && count)
                 stack->frames[count - 1].is_entry = true;
             hash++;
             continue;
         }
         uintptr_t code = word_at(frame + layout->frame_code) & ~(uintptr_t)GT_PY_REFERENCE_TAGS;
-        if (!code || word_at(code + GT_PY_TYPE) != interpreter.code_type)
+        if (!code || word_at(code + GT_PY_TYPE) != code_type)
             continue;
         uint64_t name_length;
-        uint64_t identity = code_hash(layout, code, &name_length);
-        struct gt_python_frame *out = &stack->frames[count++];
-        *out = (struct gt_python_frame){.code = code,
-                                        .offset = offset_of(layout, frame, code),
-                                        .is_entry = layout->minor < 12 && entry};
-        if (name_length >= 6) { // with its NUL and padding, such a name fills a word
-            uintptr_t name = word_at(code + layout->code_name) + layout->ascii_data;
-            out->method = (uint8_t)method_of(name_length, word_at(name));
-        }
-        if (out->method && (out->module = module_of(layout, frame, code)))
-            identity += module_hash(layout, out->module);
-        hash = gt_mix(hash, identity + ((uint64_t)(uint32_t)out->offset << 1) + out->is_entry);
+        struct gt_python_frame out = {.code = code,
+                                      .offset = offset_of(layout, frame, code),
+                                      .is_entry = layout->minor < 12 && entry};
+        hash = code_hash(layout, code,
+                         hash + (2 * (uint64_t)(uint32_t)out.offset + out.is_entry) *
+                                    0x9e3779b97f4a7c15ULL,
+                         &name_length);
+        if (name_length < 64 && method_lengths >> name_length & 1) // with its padding, a whole word
+            out.method = (uint8_t)method_of(
+                name_length, word_at(word_at(code + layout->code_name) + layout->ascii_data));
+        if (out.method && (out.module = module_of(layout, frame, code)))
+            hash += module_hash(layout, out.module);
+        if (stack)
+            stack->frames[count] = out;
+        count++;
     }
-    stack->hash = hash;
-    stack->count = count;
+    if (stack)
+        stack->count = count;
+    return count ? hash : 0;
+}
+
+// A copy of the loop for each version has its offsets as constants.
+uint64_t gt_python_hash(void) {
+    const struct gt_python_layout *layout = GT_LOAD(gt_python);
+    uintptr_t thread_state = readable_thread_state(layout);
+    if (!thread_state)
+        return 0;
+#define FOR_LAYOUT(number)                                                                         \
+    if (layout->minor == gt_python_layouts[number].minor)                                          \
+    return read_frames(&gt_python_layouts[number], thread_state, NULL)
+    FOR_LAYOUT(1);
+    FOR_LAYOUT(2);
+    FOR_LAYOUT(3);
+    FOR_LAYOUT(4);
+    FOR_LAYOUT(5);
+    return read_frames(layout, thread_state, NULL);
+}
+
+void gt_python_capture(struct gt_python_stack *stack) {
+    const struct gt_python_layout *layout = GT_LOAD(gt_python);
+    uintptr_t thread_state = readable_thread_state(layout);
+    stack->count = 0;
+    stack->hash = thread_state ? read_frames(layout, thread_state, stack) : 0;
 }
 
 static uint32_t intern_function(uintptr_t code) {
     static char name[512];
     static char file[2048];
     uint64_t name_length;
-    uint64_t identity = code_hash(gt_python, code, &name_length);
+    uint64_t identity = code_hash(gt_python, code, 0, &name_length);
     uint32_t id = (uint32_t)gt_shared_get(&functions, identity);
     if (id)
         return id;

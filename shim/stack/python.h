@@ -22,6 +22,8 @@ struct gt_python_stack {
 
 // Looks for an interpreter. Uses the loader, so no lock may be held.
 void gt_python_find(void);
+// The hash that a capture would give, which is quicker to get; 0 for no frames.
+uint64_t gt_python_hash(void);
 void gt_python_capture(struct gt_python_stack *stack);
 // Under the notes lock. With `labels`, which the caller emits afterwards, also names modules.
 uint32_t gt_python_intern(const struct gt_python_stack *stack, struct gt_labels *labels);

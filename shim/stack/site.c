@@ -14,6 +14,7 @@ void gt_sites_forget(void) {
     gt_shared_clear(&sites);
     gt_shared_clear(&native_stacks);
     gt_unwind_forget();
+    gt_recall_forget();
 }
 
 void gt_sites_after_fork(void) {
@@ -57,6 +58,7 @@ static uint32_t intern_site(const struct gt_stack_scratch *stack, uint32_t scope
 static __attribute__((noinline)) uint32_t learn_site(struct gt_thread *thread, uint32_t scope,
                                                      uint64_t hash) {
     struct gt_labels labels = {0};
+    gt_python_capture(&thread->stack.python);
     gt_notes_lock();
     uint32_t site = intern_site(&thread->stack, scope, &labels);
     gt_notes_unlock();
@@ -75,16 +77,35 @@ static __attribute__((noinline)) void settle_modules(void) {
     gt_notes_unlock();
 }
 
-uint32_t gt_site(struct gt_thread *thread, const struct gt_origin *origin, uint32_t scope) {
-    struct gt_stack_scratch *stack = &thread->stack;
+// A hash of all that makes a site beside the native stack.
+static inline uint64_t context_of(const struct gt_thread *thread, uint32_t scope) {
     if (GT_UNLIKELY(GT_LOAD(gt_modules_unsettled)))
         settle_modules();
-    gt_unwind(origin, &stack->window, &stack->native);
-    gt_python_capture(&stack->python);
-    uint64_t hash = gt_mix(stack->native.hash + stack->python.hash * 3,
-                           (uint64_t)scope << 32 | stack->carried.python);
+    return gt_mix(gt_python_hash(), (uint64_t)scope << 32 | thread->stack.carried.python);
+}
+
+static uint32_t walk(struct gt_thread *thread, const struct gt_origin *origin, uint32_t scope,
+                     uint64_t context) {
+    gt_unwind(origin, &thread->stack.window, &thread->stack.native);
+    uint64_t hash = gt_hash_pair(thread->stack.native.hash, context);
     uint32_t site = (uint32_t)gt_shared_get(&sites, hash);
-    return GT_LIKELY(site) ? site : learn_site(thread, scope, hash);
+    return site ? site : learn_site(thread, scope, hash);
+}
+
+uint32_t gt_site_by_walking(struct gt_thread *thread, const struct gt_origin *origin,
+                            uint32_t scope) {
+    return walk(thread, origin, scope, context_of(thread, scope));
+}
+
+uint32_t gt_site(struct gt_thread *thread, const struct gt_origin *origin, uint32_t scope) {
+    struct gt_stack_scratch *stack = &thread->stack;
+    uint64_t context = context_of(thread, scope);
+    uint32_t site = gt_recall_site(&stack->recall, origin, context);
+    if (GT_LIKELY(site))
+        return site;
+    site = walk(thread, origin, scope, context);
+    gt_recall_remember(&stack->recall, origin, &stack->native.trail, context, site);
+    return site;
 }
 
 uint32_t gt_site_of_signal(struct gt_thread *thread, const ucontext_t *context) {

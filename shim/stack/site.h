@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shim/stack/python.h"
-#include "shim/stack/unwind.h"
+#include "shim/stack/recall.h"
 
 struct gt_thread;
 
@@ -14,12 +14,16 @@ struct gt_carried {
 struct gt_stack_scratch {
     struct gt_stack_window window;
     struct gt_carried carried;
+    struct gt_recall recall;
     struct gt_native_stack native;
     struct gt_python_stack python;
 };
 
 // These return 0 when the trace has no more room for stacks.
 uint32_t gt_site(struct gt_thread *thread, const struct gt_origin *origin, uint32_t scope);
+// The same without recall, which allocates.
+uint32_t gt_site_by_walking(struct gt_thread *thread, const struct gt_origin *origin,
+                            uint32_t scope);
 // Under the notes lock, in a signal handler.
 uint32_t gt_site_of_signal(struct gt_thread *thread, const ucontext_t *context);
 // The Python stack alone.

@@ -10,7 +10,13 @@
 #include <string.h>
 #include <unwind.h>
 
-enum { PAGE = 4096, LARGEST_FRAME = 64 << 20, WINDOW_REACH = 1 << 20, STEP_LIMIT = 4096 };
+enum {
+    PAGE = 4096,
+    LARGEST_FRAME = 64 << 20,
+    WINDOW_REACH = 1 << 20,
+    STEP_LIMIT = 4096,
+    FIRST_FP = INT32_MAX
+};
 
 struct registers {
     uintptr_t address, sp, fp;
@@ -189,7 +195,12 @@ void gt_unwind(const struct gt_origin *origin, struct gt_stack_window *window,
     uint64_t hash = 0;
     size_t count = 0;
     bool finished = false;
-    while (count < GT_NATIVE_FRAMES) {
+    struct gt_trail *trail = &stack->trail;
+    uint32_t places = 0;
+    uint32_t fp_place = FIRST_FP;
+    bool is_plain = true; // each word lies at a whole place above the first stack pointer
+    trail->uses_fp = false;
+    while (count < GT_NATIVE_FRAMES && places + 2 <= GT_COUNT(trail->places)) {
         union gt_rule rule = rule_at(address);
         uintptr_t base =
             (rule.kind == GT_RULE_SP ? sp : fp) + (uintptr_t)(intptr_t)rule.base_offset;
@@ -204,16 +215,28 @@ void gt_unwind(const struct gt_origin *origin, struct gt_stack_window *window,
         if (GT_UNLIKELY(finished))
             break;
         const uintptr_t *slots = (const uintptr_t *)base;
+        uint32_t base_place = (uint32_t)((base - origin->sp) / sizeof *slots);
+        if (rule.kind == GT_RULE_FP && fp_place == FIRST_FP)
+            trail->uses_fp = true;
+        else if (rule.kind == GT_RULE_FP)
+            trail->places[places++] = fp_place;
+        trail->places[places++] = base_place + (uint32_t)rule.return_slot;
+        trail->end = base;
+        is_plain &= (base - origin->sp) % sizeof *slots == 0 && base - origin->sp < LARGEST_FRAME &&
+                    base_place >= (uint32_t)-GT_MIN(rule.return_slot, rule.fp_slot);
         finished = !slots[rule.return_slot];
         if (GT_UNLIKELY(finished))
             break;
         address = call_address(slots[rule.return_slot]);
-        if (rule.fp_slot)
+        if (rule.fp_slot) {
             fp = slots[rule.fp_slot];
+            fp_place = base_place + (uint32_t)rule.fp_slot;
+        }
         sp = base;
     }
     stack->hash = hash;
     stack->count = count;
+    trail->count = is_plain && (finished || count == GT_NATIVE_FRAMES) ? places : 0;
     if (GT_UNLIKELY(!finished && count < GT_NATIVE_FRAMES))
         finish_slowly((struct registers){address, sp, fp, 0}, stack);
 }

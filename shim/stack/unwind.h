@@ -1,5 +1,5 @@
-// Walks the native stack. Every walk follows the unwind tables frame by frame; what is cached is
-// the rule for each address, never a stack, so alloca and recursion cannot mislead it.
+// Walks the native stack, following the unwind tables frame by frame. The rule for each address is
+// cached.
 #pragma once
 
 #include "shim/base/system.h"
@@ -22,11 +22,20 @@ struct gt_stack_window {
     uintptr_t low, high;
 };
 
+// The stack words that decided a walk, counted from its first stack pointer.
+struct gt_trail {
+    uint32_t count; // 0 if more than these decided it
+    bool uses_fp;   // the first frame pointer did too
+    uintptr_t end;  // all lie below this address
+    uint32_t places[2 * GT_NATIVE_FRAMES];
+};
+
 // Each address lies inside its call instruction. Innermost first; the shim's frames are left out.
 struct gt_native_stack {
     uint64_t hash;
     size_t count;
     uintptr_t addresses[GT_NATIVE_FRAMES];
+    struct gt_trail trail;
 };
 
 void gt_unwind(const struct gt_origin *origin, struct gt_stack_window *window,

@@ -12,7 +12,7 @@
 
 // Most programs make their calls from a few threads, which get the large tails.
 enum { LANE_LIMIT = 1 << 15, LARGE_LANES = 8, LARGE_TAIL = 8192, SMALL_TAIL = 512 };
-enum { KEPT_FOR_SIGNALS = 8, RETRY_AFTER = 64, CLOCK_PROBES = 64 };
+enum { KEPT_FOR_SIGNALS = 8, RETRY_AFTER = 64, DRAINS_A_TURN = 32, CLOCK_PROBES = 64 };
 
 bool gt_clock_can_tie;
 
@@ -31,6 +31,8 @@ static struct {
     struct gt_merge_source *sources;
     struct gt_merge_source **heap;
     size_t source_count;
+    uint64_t turn; // twice the number of the lane that drains, plus 1 if others keep it busy
+    uint64_t shared_count;
 } drain;
 
 void gt_lanes_init(void) {
@@ -146,12 +148,15 @@ static void take(struct gt_event *record) {
 }
 
 static bool store_batch(void) {
-    uint32_t count = drain.batch.count;
     drain.frame.size = 0;
     errno = ENOMEM;
-    return gt_batch_finish(&drain.batch, drain.compressor, gt_ring_events(drain.ring),
-                           &drain.frame) &&
-           gt_ring_store(drain.ring, &drain.frame, count);
+    if (!gt_batch_finish(&drain.batch, drain.compressor, gt_ring_events(drain.ring),
+                         &drain.frame) ||
+        !gt_ring_store(drain.ring, &drain.frame))
+        return false;
+    if (gt_ring_wants_new_group(drain.ring))
+        gt_batch_start_group(&drain.batch);
+    return true;
 }
 
 static bool drain_tails(void) {
@@ -175,22 +180,51 @@ static bool drain_tails(void) {
     return store_batch();
 }
 
-// From half full a thread drains if nobody else is; it waits for its turn only when it is full.
+// The encoder's tables are large, so one thread does the draining for a while and keeps them in
+// its core's cache. It starts early when it drains for others too; they step in only later.
+static uint64_t drain_threshold(const struct gt_lane *lane) {
+    uint64_t quarter = (lane->mask + 1) / 4;
+    uint64_t turn = GT_LOAD(drain.turn);
+    return turn / 2 != (uint64_t)(lane - lanes.all) ? 3 * quarter
+                                                    : (turn % 2 ? quarter : 2 * quarter);
+}
+
+static void drain_in_turn(const struct gt_lane *lane) {
+    uint64_t events = drain.ring ? gt_ring_events(drain.ring) : 0;
+    uint64_t own = gt_lane_used(lane);
+    if (!drain_tails()) {
+        gt_file_stop("no room for events");
+        return;
+    }
+    bool is_shared = gt_ring_events(drain.ring) - events > own + own / 2;
+    bool passes_on = is_shared && ++drain.shared_count % DRAINS_A_TURN == 0;
+    GT_STORE(drain.turn, passes_on ? UINT64_MAX : (uint64_t)(lane - lanes.all) * 2 + is_shared);
+}
+
+bool gt_lane_has_room_as_it_is(struct gt_lane *lane) {
+    bool has_room = gt_lane_used(lane) + KEPT_FOR_SIGNALS <= lane->mask;
+    lane->check_at = lane->head + has_room;
+    return has_room;
+}
+
+// A thread drains if nobody else is; it waits for the lock only when its tail is full.
 bool gt_lane_make_room(struct gt_lane *lane) {
-    uint64_t half = (lane->mask + 1) / 2;
+    uint64_t threshold = drain_threshold(lane);
     uint64_t full = lane->mask + 1 - KEPT_FOR_SIGNALS;
     uint64_t used = gt_lane_used(lane);
-    if (used >= half && gt_file_is_recording() &&
+    if (used >= threshold && gt_file_is_recording() &&
         (used >= full ? pthread_mutex_lock : pthread_mutex_trylock)(&drain.lock) == 0) {
-        if (gt_lane_used(lane) >= half && gt_file_is_recording() && !drain_tails())
-            gt_file_stop("no room for events");
+        if (gt_lane_used(lane) >= threshold && gt_file_is_recording())
+            drain_in_turn(lane);
         pthread_mutex_unlock(&drain.lock);
+        threshold = drain_threshold(lane);
         used = gt_lane_used(lane);
     }
     if (used >= full) {
         __atomic_fetch_add(&gt_file_header->lost_events, 1, __ATOMIC_RELAXED);
         return false;
     }
-    lane->check_at = lane->head + (used < half ? half - used : GT_MIN(RETRY_AFTER, full - used));
+    lane->check_at =
+        lane->head + (used < threshold ? threshold - used : GT_MIN(RETRY_AFTER, full - used));
     return true;
 }

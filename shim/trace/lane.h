@@ -41,15 +41,29 @@ static inline uint64_t gt_lane_used(const struct gt_lane *lane) {
     return lane->head - GT_LOAD(lane->drained);
 }
 
-// The caller has made sure that there is room.
-static inline void gt_lane_publish(struct gt_lane *lane, const struct gt_event *event) {
-    lane->tail->records[lane->head & lane->mask] = *event;
+static inline void gt_lane_open_call(struct gt_lane *lane, const struct gt_event *event) {
+    struct gt_open_call *open = &lane->tail->open;
+    open->since = event->time ? event->time : gt_clock(CLOCK_MONOTONIC_COARSE);
+    open->bytes = event->bytes;
+    open->site = event->site;
+    open->device = event->device;
+    GT_STORE(open->call, event->call);
+}
+
+// Where the next record goes. It counts once it is published.
+static inline struct gt_event *gt_lane_slot(const struct gt_lane *lane) {
+    enum { AHEAD = 8 }; // another core may have drained the lines last
+    __builtin_prefetch(&lane->tail->records[(lane->head + AHEAD) & lane->mask], 1);
+    return &lane->tail->records[lane->head & lane->mask];
+}
+
+static inline void gt_lane_publish(struct gt_lane *lane) {
     GT_STORE(lane->tail->head, ++lane->head);
 }
 
-static inline bool gt_lane_append(struct gt_lane *lane, const struct gt_event *event) {
-    if (GT_UNLIKELY(lane->head >= lane->check_at) && !gt_lane_make_room(lane))
-        return false;
-    gt_lane_publish(lane, event);
-    return true;
+// Makes the next record go in without a drain, if there is room for that.
+bool gt_lane_has_room_as_it_is(struct gt_lane *lane);
+
+static inline bool gt_lane_has_room(struct gt_lane *lane) {
+    return GT_LIKELY(lane->head < lane->check_at) || gt_lane_make_room(lane);
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HISTORY_INTERVALS = 32, FOLDS_PER_STORE = 2 };
+enum { HISTORY_INTERVALS = 32, FOLDS_PER_STORE = 2, GROUP_EVENTS = 1 << 19 };
 
 struct gt_ring {
     struct gt_commit state;
@@ -16,6 +16,8 @@ struct gt_ring {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *expander;
     uint64_t folded; // the ring position up to which `summary` has seen the events
+    uint64_t group_begin, group_first_event; // of the newest group of frames
+    struct gt_batch_reader reader;
     struct gt_summary summary;
     struct gt_buffer packed, raw;
 };
@@ -33,6 +35,16 @@ struct gt_ring *gt_ring_create(ZSTD_CCtx *compressor, gt_commit_fn *commit) {
 
 uint64_t gt_ring_events(const struct gt_ring *ring) {
     return ring->state.events;
+}
+
+// Damage costs the rest of a group, and the ring lets go of whole groups, so they stay a small
+// part.
+bool gt_ring_wants_new_group(const struct gt_ring *ring) {
+    const struct gt_commit *state = &ring->state;
+    return state->ring_begin > ring->group_begin || state->ring_end == ring->group_begin ||
+           state->ring_end - ring->group_begin >= state->ring_size / 32 ||
+           state->events - ring->group_first_event >=
+               GT_MIN(state->events / 16, (uint64_t)GROUP_EVENTS);
 }
 
 static size_t before_wrap(const struct gt_ring *ring, uint64_t position, size_t size) {
@@ -56,15 +68,13 @@ static void append(struct gt_ring *ring, const struct gt_buffer *frame) {
 static bool fold(struct gt_ring *ring, struct gt_cursor stored) {
     struct gt_frame frame;
     struct gt_cursor packed;
-    struct gt_batch_reader *reader = malloc(sizeof *reader); // too large for a small thread stack
     if (!ring->expander)
         ring->expander = ZSTD_createDCtx();
-    bool readable = reader && ring->expander && gt_frame_next(&stored, &frame, &packed) &&
+    bool readable = ring->expander && gt_frame_next(&stored, &frame, &packed) &&
                     gt_frame_expand(ring->expander, &frame, packed, &ring->raw) &&
-                    gt_batch_reader_init(reader, &ring->raw, frame.count);
-    for (const struct gt_event *event; readable && (event = gt_batch_next(reader));)
+                    gt_batch_open(&ring->reader, &frame, &ring->raw);
+    for (const struct gt_event *event; readable && (event = gt_batch_next(&ring->reader));)
         gt_summary_fold(&ring->summary, event);
-    free(reader);
     return readable;
 }
 
@@ -90,7 +100,7 @@ static bool write_summary(struct gt_ring *ring) {
     errno = ENOMEM;
     bool written = !rows.failed &&
                    gt_frame_put(&frame, ring->compressor, &(struct gt_part){rows.data, rows.size},
-                                1, ring->summary.events, 0) &&
+                                1, (struct gt_frame){.first_event = ring->summary.events}) &&
                    gt_stream_reserve(stream, frame.size, UINT64_MAX) >= frame.size;
     if (written) {
         gt_stream_write(stream, 0, frame.data, frame.size);
@@ -114,19 +124,29 @@ static void grow(struct gt_ring *ring, size_t size) {
         state->ring_size = capacity;
 }
 
+static bool has_folded_whole_groups(const struct gt_ring *ring) {
+    struct gt_frame next = {0};
+    if (ring->folded < ring->state.ring_end)
+        read_ring(ring, ring->folded, &next, sizeof next);
+    return !(next.flags & GT_FRAME_CONTINUES);
+}
+
+// Folding runs a quarter of the ring ahead, a little at a time, so no call pays for all of it.
 static bool make_room(struct gt_ring *ring, size_t size) {
     const struct gt_commit *state = &ring->state;
-    // Folding runs a quarter of the ring ahead, a little at a time, so no call pays for all of it.
-    uint64_t unfolded_limit = state->ring_size - state->ring_size / 4;
-    bool full = state->ring_end + size - state->ring_begin > state->ring_size;
-    for (int folds = 0; ring->folded < state->ring_end; folds++) {
-        uint64_t unfolded = state->ring_end + size - ring->folded;
-        if (unfolded <= unfolded_limit || (!full && folds == FOLDS_PER_STORE))
+    uint64_t used = state->ring_end + size - state->ring_begin;
+    bool is_full = used > state->ring_size;
+    bool is_nearly_full = used > state->ring_size - state->ring_size / 16;
+    for (int folds = 0; ring->folded < state->ring_end && (is_full || folds < FOLDS_PER_STORE);
+         folds++) {
+        bool is_ahead =
+            state->ring_end + size - ring->folded <= state->ring_size - state->ring_size / 4;
+        if ((is_ahead || (folds && is_nearly_full && !is_full)) && has_folded_whole_groups(ring))
             break;
         if (!fold_oldest(ring))
             return false;
     }
-    if (!full || size > state->ring_size)
+    if (!is_nearly_full || ring->folded == state->ring_begin || !has_folded_whole_groups(ring))
         return true;
     if (!write_summary(ring))
         return false;
@@ -134,15 +154,22 @@ static bool make_room(struct gt_ring *ring, size_t size) {
     return true;
 }
 
-bool gt_ring_store(struct gt_ring *ring, const struct gt_buffer *frame, uint32_t count) {
+bool gt_ring_store(struct gt_ring *ring, const struct gt_buffer *frame) {
+    struct gt_frame header;
+    memcpy(&header, frame->data, sizeof header);
     grow(ring, frame->size);
     if (!make_room(ring, frame->size))
         return false;
-    if (frame->size <= ring->state.ring_size)
+    if (!(header.flags & GT_FRAME_CONTINUES)) {
+        ring->group_begin = ring->state.ring_end;
+        ring->group_first_event = ring->state.events;
+    }
+    // A frame that is too large, or whose group has just left, goes straight into the summary.
+    if (frame->size <= ring->state.ring_size && ring->state.ring_begin <= ring->group_begin)
         append(ring, frame);
     else if (!fold(ring, gt_cursor_over(frame->data, frame->size)) || !write_summary(ring))
         return false;
-    ring->state.events += count;
+    ring->state.events += header.count;
     ring->commit(&ring->state, true);
     return true;
 }

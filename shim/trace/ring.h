@@ -13,4 +13,5 @@ struct gt_ring;
 struct gt_ring *gt_ring_create(ZSTD_CCtx *compressor, gt_commit_fn *commit);
 // How many events the file has taken.
 uint64_t gt_ring_events(const struct gt_ring *ring);
-bool gt_ring_store(struct gt_ring *ring, const struct gt_buffer *frame, uint32_t count);
+bool gt_ring_wants_new_group(const struct gt_ring *ring);
+bool gt_ring_store(struct gt_ring *ring, const struct gt_buffer *frame);

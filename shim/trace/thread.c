@@ -33,6 +33,7 @@ static void detach(void *state) {
     gt_self = NULL;
     attaching = true;
     gt_signal_stack_remove(thread->signal_stack);
+    gt_recall_deinit(&thread->stack.recall);
     gt_lane_release(thread->lane);
     pthread_mutex_lock(&threads.lock);
     thread->next_free = threads.free;

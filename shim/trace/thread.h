@@ -4,17 +4,21 @@
 #include "shim/stack/site.h"
 #include "shim/trace/lane.h"
 
+#include <string.h>
+
 enum { GT_NEST_LIMIT = 8 };
 
 // A hooked call that has not returned yet.
 struct gt_nest {
     uintptr_t sp;
     uint64_t inner_address, inner_bytes; // of an allocation that an inner layer made for it
+    uint32_t kernel;                     // of a quick launch
     uint32_t inner_kernel;
     int32_t inner_code; // the failure behind its own
     uint16_t call, inner_call;
     uint16_t library_call; // the library call that it is, or is inside
     uint8_t op;
+    bool is_quick; // it took the short way (hooks/quick.h)
 };
 
 struct gt_thread {
@@ -60,10 +64,17 @@ static inline void gt_leave(struct gt_thread *thread, int saved_errno) {
 
 // Fills in the thread and, unless it is set, the time.
 static inline bool gt_emit(struct gt_thread *thread, struct gt_event *event) {
-    event->tid = thread->tid;
+    if (!gt_lane_has_room(thread->lane))
+        return false;
     if (!event->time)
         event->time = gt_stamp();
-    return gt_lane_append(thread->lane, event);
+    // Copying fields that were only just stored would stall, so these two go in afterwards.
+    struct gt_event *record = gt_lane_slot(thread->lane);
+    memcpy(&record->address, &event->address, sizeof *event - sizeof event->time);
+    record->time = event->time;
+    record->tid = event->tid = thread->tid;
+    gt_lane_publish(thread->lane);
+    return true;
 }
 
 #define GT_EMIT(thread, ...) gt_emit(thread, &(struct gt_event){__VA_ARGS__})

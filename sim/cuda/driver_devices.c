@@ -191,7 +191,12 @@ int cuCtxSetCurrent(void *context) {
     return 0;
 }
 
+// With a context it only reads the thread's own state, and takes no lock.
 int cuCtxGetCurrent(void **context) {
+    if (current && !is_forked) {
+        *context = current;
+        return sim_call(__func__, true, __atomic_load_n(&captures, __ATOMIC_RELAXED));
+    }
     ENTER(NEEDS_INIT);
     *context = current;
     return 0;

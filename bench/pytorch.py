@@ -1,0 +1,74 @@
+"""Real PyTorch on the simulator, and the cost to a process that uses no GPU."""
+
+from pathlib import Path
+
+from harness import GPUTRACE
+from measure import SCRATCH, TRACE, Rounds, Row, limit, run, run_with_peak, traced
+from stand_ins import PYTHON, preloads_for_torch
+
+STEPS = 300
+IMPORT = [PYTHON, "-c", "import torch"]
+
+
+def step(stacks: str) -> list[object]:
+    return [PYTHON, Path(__file__).with_name("train_step.py"), stacks, STEPS]
+
+
+def training() -> list[Row]:
+    preloads = preloads_for_torch(SCRATCH)
+    rounds = Rounds(
+        7,
+        plain=lambda: run(step("plain"), preloads, GPUSIM_LENIENT="1"),
+        ours=lambda: traced(step("plain"), preloads, GPUSIM_LENIENT="1"),
+        report=lambda: run_with_peak([GPUTRACE, "report", TRACE]),
+        python=lambda: run(step("python"), preloads, GPUSIM_LENIENT="1"),
+        all=lambda: run(step("all"), preloads, GPUSIM_LENIENT="1"),
+        imports=lambda: run(IMPORT),
+    )
+    added = {name: rounds.added(name, "plain", scale=1e-6) for name in ("ours", "python", "all")}
+    return [
+        Row("training step, added", "ms", added["ours"], {'stacks="all"': added["all"]}, 0.5),
+        Row(
+            "training step, added",
+            "ms",
+            added["ours"],
+            {'stacks="python"': added["python"]},
+            None,
+            0.5,
+        ),
+        Row(
+            "training step, whole",
+            "ms",
+            rounds.of("ours", "ns", 1e-6),
+            {"untraced": rounds.of("plain", "ns", 1e-6)},
+        ),
+        Row(
+            "first report on that run",
+            "s",
+            rounds.of("report", "seconds"),
+            {"import torch": rounds.of("imports", "seconds")},
+            3,
+            0.5,
+        ),
+    ]
+
+
+def start_up() -> list[Row]:
+    starts = Rounds(301, plain=lambda: run(["true"]), ours=lambda: traced(["true"]))
+    imports = Rounds(31, plain=lambda: run(IMPORT), ours=lambda: traced(IMPORT))
+    return [
+        Row(
+            "start of a process, added",
+            "ms",
+            starts.added("ours", "plain", "seconds", 1e3),
+            limit(1),
+            1,
+        ),
+        Row(
+            "import torch",
+            "s",
+            imports.of("ours", "seconds"),
+            {"untraced": imports.of("plain", "seconds")},
+            1.02,
+        ),
+    ]

@@ -1,0 +1,7 @@
+// Replays a run's processes, side by side unless an observer has to see them in turn.
+#pragma once
+
+#include "decoder/replay/process.h"
+
+// One for each trace, in their order.
+struct process **replay_all(const struct run *run, const struct replay_options *options);
