@@ -32,4 +32,6 @@ if get_option('tests')
   subdir('sim')
   subdir('examples')
   subdir('tests')
+  subdir('bench')
+  subdir('tests/races')
 endif

@@ -25,12 +25,13 @@ decoder_sources = files(
   'read/bundle.c', 'read/calls.c', 'read/events.c', 'read/image.c', 'read/run.c', 'read/trace.c',
   'render/catalogue.c', 'render/diff.c', 'render/json.c', 'render/page.c', 'render/report.c',
   'render/series.c', 'render/timeline.c', 'render/view_options.c', 'render/viewer.c',
-  'replay/failures.c', 'replay/process.c', 'replay/story.c', 'replay/track.c',
+  'replay/all.c', 'replay/failures.c', 'replay/process.c', 'replay/story.c', 'replay/track.c',
   'symbols/binary.c', 'symbols/names.c', 'symbols/stack.c',
-  'util/arena.c', 'util/files.c', 'util/index.c', 'util/language.c', 'util/text.c',
+  'util/arena.c', 'util/files.c', 'util/index.c', 'util/language.c', 'util/progress.c',
+  'util/text.c',
 )
 decoder_dependencies = [
-  zstd, dl, dependency('libdw'), dependency('libelf'), dependency('jansson'), dependency('inih'),
+  zstd, dl, dependency('threads'), dependency('libdw'), dependency('libelf'), dependency('jansson'), dependency('inih'),
   cc.find_library('stdc++'),  # for its demangler
 ]
 decoder_arguments = ['-DGT_LIBRARY_FROM_COMMAND="../@0@"'.format(get_option('libdir'))]

@@ -14,6 +14,8 @@ CACHE = Path(os.environ.get("GPUTRACE_DEV_CACHE", Path.home() / ".cache/gputrace
 GPUTRACE = Path(os.environ.get("GPUTRACE_COMMAND", BUILD / "decoder/gputrace")).resolve()
 # An emulator for the traced programs, when they are built for another architecture.
 EMULATOR = shlex.split(os.environ.get("GPUTRACE_EMULATOR", ""))
+# `./dev test --long` runs the whole of what is otherwise a slice.
+IS_LONG = "GPUTRACE_LONG_TESTS" in os.environ
 SHIM = BUILD / "shim/libgputrace.so"
 SIM = BUILD / "sim"
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30

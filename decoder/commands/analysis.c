@@ -1,5 +1,7 @@
 #include "decoder/commands/analysis.h"
 
+#include "decoder/replay/all.h"
+
 #include <stdio.h>
 #include <time.h>
 
@@ -96,9 +98,7 @@ struct diagnosis *analyse(const struct run *run, const struct arguments *argumen
     replay_options.has_time = view.moment == AT_TIME;
     replay_options.wall_time =
         replay_options.has_time ? parse_time(run, option(arguments, OPTION_AT)) : 0;
-    process_list processes = {0};
-    EACH(trace, run->traces)
-        PUSH(processes, replay(run, *trace, &replay_options));
+    process_list processes = {replay_all(run, &replay_options), run->traces.count};
     struct diagnosis *diagnosis = diagnose_as_asked(run, processes, arguments);
     check_selection(diagnosis, arguments, &view);
     return diagnosis;

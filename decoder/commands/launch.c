@@ -2,6 +2,7 @@
 
 #include "decoder/commands/commands.h"
 #include "decoder/util/files.h"
+#include "format/surroundings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,14 +53,25 @@ static bool can_hold_traces(const char *folder) {
     return page != MAP_FAILED;
 }
 
+static void require_trusted(const char *folder, bool must_exist) {
+    char *path = text("%s", folder);
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
+        path[--length] = 0;
+    if (!gt_path_is_trusted(path, must_exist))
+        fail("cannot record in %s: another user made it, in a folder that everyone can write to",
+             folder);
+}
+
 const char *make_run_folder(const char *wanted) {
     if (wanted) {
         char *path = text("%s/", wanted);
+        require_trusted(wanted, false);
         for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
             *slash = 0;
             if (mkdir(path, 0700) != 0 && errno != EEXIST && !is_folder(path))
                 fail("cannot create %s: %s", path, strerror(errno));
         }
+        require_trusted(wanted, true);
         if (!can_hold_traces(wanted))
             fail("cannot record in %s: %s; choose another folder with -o", wanted, strerror(errno));
         return absolute(wanted);

@@ -58,6 +58,7 @@ static void put_symbols(struct gt_buffer *out, const struct redaction *redaction
 static void pack_trace(struct bundle_writer *writer, const struct redaction *redaction,
                        struct trace *trace) {
     trace_load(trace);
+    image_read_ring(&trace->image, 0, UINT64_MAX, &trace->image.ring);
     struct gt_buffer notes = {0};
     struct gt_note_reader reader = {
         .stream = gt_cursor_over(trace->image.notes.data, trace->image.notes.size)};

@@ -119,7 +119,7 @@ struct candidate {
 };
 
 static uint64_t time_of(struct located_event located) {
-    return located.event.op ? wall_time(located.process->trace, located.event.time) : UINT64_MAX;
+    return located.process ? wall_time(located.process->trace, located.event.time) : UINT64_MAX;
 }
 
 // A failure that the other run never attempted counts only if it is what went wrong.

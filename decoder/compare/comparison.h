@@ -9,7 +9,7 @@ struct side {
     struct steps steps;
 };
 
-// `event.op` is 0 where a run made no such call.
+// `process` is NULL where a run made no such call.
 struct located_event {
     struct process *process;
     struct gt_event event;

@@ -12,7 +12,7 @@
 enum { ABSURD_FACTOR = 64, FRAGMENTED_SHARE = 10, LEAK_SHARE = 3 };
 
 static int percent(uint64_t part, uint64_t whole) {
-    return whole ? (int)(100.0 * (double)part / (double)whole + 0.5) : 0;
+    return whole ? (int)GT_MIN(100.0 * (double)part / (double)whole + 0.5, 999) : 0;
 }
 
 static void set_request(struct verdict *verdict) {

@@ -8,7 +8,7 @@ static const char *const side_names[] = {"A", "B"};
 
 const char *outcome_text(struct located_event located) {
     const struct gt_event *event = &located.event;
-    if (!event->op)
+    if (!located.process)
         return tr("no such call was recorded");
     const struct trace *trace = located.process->trace;
     if (event->op == GT_OP_SIGNAL)
@@ -26,7 +26,7 @@ static void print_divergence(struct page *page, const struct comparison *compari
         return;
     }
     const struct located_event *events = comparison->divergence;
-    const struct located_event *failed = &events[events[1].event.code || !events[0].event.op];
+    const struct located_event *failed = &events[events[1].event.code || !events[0].process];
     page_paragraph(page, text("A: %s; B: %s", outcome_text(events[0]), outcome_text(events[1])), 2);
     page_row(page, say("the first outcome that differs, at %s",
                        place_of_site(failed->process, failed->event.site)));
@@ -111,7 +111,7 @@ void print_comparison(FILE *out, const struct comparison *comparison,
 }
 
 static json_t *located_json(struct located_event located) {
-    return located.event.op ? event_json(located.process->trace, &located.event) : json_null();
+    return located.process ? event_json(located.process->trace, &located.event) : json_null();
 }
 
 json_t *comparison_json(const struct comparison *comparison) {

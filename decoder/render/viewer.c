@@ -7,6 +7,7 @@
 #include "decoder/render/catalogue.h"
 #include "decoder/render/diff.h"
 #include "decoder/render/report.h"
+#include "decoder/util/progress.h"
 #include "decoder/util/resources.h"
 
 // For the whole page, shared among its processes. They keep the file under 10 MB.
@@ -208,11 +209,13 @@ static json_t *run_json(struct writer *writer, const struct bilingual *run) {
                   -1, "device", (int)diagnosis->verdict->device);
     IN_EACH_LANGUAGE(object, "answer", answer_json(run->in[language]))
     json_t *processes = put_array(object, "processes");
+    progress_begin(run_events(diagnosis->run));
     EACH(process, diagnosis->processes) {
         if (*process == diagnosis->verdict->process)
             put_number(object, "process", json_array_size(processes));
         json_array_append_new(processes, process_json(writer, diagnosis, *process));
     }
+    progress_end();
     return object;
 }
 

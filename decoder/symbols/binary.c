@@ -33,7 +33,8 @@ static Elf *map_elf(const char *path) {
     int fd = open_regular(path);
     if (fd < 0)
         return NULL;
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    // Files of /proc look regular and have no size, and reading some of them waits or consumes.
+    Elf *elf = size_of_file(fd) ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
     if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0)) {
         elf_end(elf);
         elf = NULL;
@@ -97,6 +98,21 @@ static bool index_symbols(struct binary *binary, Elf *elf, uint32_t type) {
     return true;
 }
 
+// Left to itself, libdw would open whatever a file names as its supplement, even a pipe.
+static Dwarf *open_dwarf(Elf *elf) {
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    const char *name;
+    const void *id;
+    if (!dwarf || dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) <= 0)
+        return dwarf;
+    Elf *shared = map_elf(*name == '/' ? name : text("/usr/lib/debug/.dwz/%s", base_name(name)));
+    Dwarf *supplement = shared ? dwarf_begin_elf(shared, DWARF_C_READ, NULL) : NULL;
+    if (!supplement)
+        return NULL;
+    dwarf_setalt(dwarf, supplement);
+    return dwarf;
+}
+
 // Separate debug files are found by build id on this machine only; nothing is downloaded.
 static void index_binary(struct binary *binary) {
     const char *id = binary->build_id;
@@ -111,7 +127,7 @@ static void index_binary(struct binary *binary) {
     // libc's compressed debug file takes longer to open than all else together, and tells a user
     // nothing.
     if (with_dwarf && !find_section(binary->elf, SHT_PROGBITS, "__libc_IO_vtables", &header))
-        binary->dwarf = dwarf_begin_elf(with_dwarf, DWARF_C_READ, NULL);
+        binary->dwarf = open_dwarf(with_dwarf);
     binary->is_indexed = true;
 }
 

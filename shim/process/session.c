@@ -19,6 +19,7 @@
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool start_was_tried;
+static __thread bool locked_for_fork __attribute__((tls_model("initial-exec")));
 static pid_t own_pid, cuda_started_in; // the latter: an ancestor that started CUDA and then forked
 
 void gt_session_end(enum gt_end end, int value) {
@@ -40,15 +41,31 @@ static void record_exit(int status, void *unused) {
     }
 }
 
+// Another library's fork handler may hold malloc's locks by now, so nothing here allocates.
 static void record_fork(void) {
     int saved_errno;
     struct gt_thread *thread = gt_self ? gt_enter(false, &saved_errno) : NULL;
     if (!thread)
         return;
     struct gt_origin origin = GT_ORIGIN();
-    GT_EMIT(thread, .op = GT_OP_FORK, .device = GT_DEVICE_UNKNOWN,
-            .site = gt_site(thread, &origin, gt_scope_current(thread)));
+    if (gt_lane_has_room_as_it_is(thread->lane))
+        GT_EMIT(thread, .op = GT_OP_FORK, .device = GT_DEVICE_UNKNOWN,
+                .site = gt_site_by_walking(thread, &origin, gt_scope_current(thread)));
     gt_leave(thread, saved_errno);
+}
+
+// Under the notes lock the shim lists the loaded modules. A child that was forked meanwhile would
+// inherit the loader's lock on that list, and hang in its first dlopen.
+static void before_fork(void) {
+    int saved_errno = errno;
+    record_fork();
+    locked_for_fork = gt_file_is_recording() && gt_notes_try_lock();
+    errno = saved_errno;
+}
+
+static void after_fork_in_parent(void) {
+    if (locked_for_fork)
+        gt_notes_unlock();
 }
 
 // Other threads may have held any lock, so nothing is unlocked or freed: it all starts afresh.
@@ -101,7 +118,7 @@ static void open_trace(void) {
 }
 
 static void watch_forks(void) {
-    pthread_atfork(record_fork, NULL, leave_parents_trace);
+    pthread_atfork(before_fork, after_fork_in_parent, leave_parents_trace);
 }
 
 static void prepare(void) {

@@ -41,7 +41,8 @@ static void publish(struct gt_thread *thread, struct gt_event event) {
     event.time = gt_stamp();
     event.tid = thread->tid;
     event.device = GT_DEVICE_UNKNOWN;
-    gt_lane_publish(thread->lane, &event);
+    *gt_lane_slot(thread->lane) = event;
+    gt_lane_publish(thread->lane);
     thread->lane->check_at = 0;
 }
 

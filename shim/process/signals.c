@@ -3,6 +3,7 @@
 #include "shim/base/libc.h"
 #include "shim/process/session.h"
 #include "shim/process/signal_record.h"
+#include "shim/trace/file.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -85,6 +86,10 @@ static void die(int number, siginfo_t *info) {
 
 static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
+    if (number == SIGBUS && info->si_code > 0 && gt_file_absorbs_fault(info->si_addr)) {
+        errno = saved_errno;
+        return;
+    }
     sigset_t mask;
     bool is_own_table = getpid() == GT_LOAD(installed_in);
     if (is_own_table)

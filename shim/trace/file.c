@@ -41,6 +41,7 @@ static struct {
     struct stream streams[GT_STREAM_COUNT];
     struct piece *mappings;
     size_t mapping_count;
+    bool is_lost;
 } file;
 
 static uint64_t whole_pages(uint64_t size) {
@@ -281,13 +282,14 @@ bool gt_file_create(unsigned *serial) {
 void gt_file_stop(const char *reason) {
     const char *cause = explain(errno);
     if (!(__atomic_fetch_or(&gt_file_header->flags, GT_FILE_STOPPED, __ATOMIC_SEQ_CST) &
-          GT_FILE_STOPPED))
+          GT_FILE_STOPPED) &&
+        !GT_LOAD(file.is_lost))
         gt_say("recording stops here: %s in %s (%s)", reason, file.path, cause);
 }
 
 bool gt_file_is_recording(void) {
     const struct gt_header *header = GT_LOAD(gt_file_header);
-    return header && !(GT_LOAD(header->flags) & GT_FILE_STOPPED);
+    return header && !GT_LOAD(file.is_lost) && !(GT_LOAD(header->flags) & GT_FILE_STOPPED);
 }
 
 // False in a vfork child, which shares the mapping.
@@ -295,11 +297,27 @@ bool gt_file_belongs_to_this_process(void) {
     return GT_LOAD(gt_file_header) && file.pid == getpid();
 }
 
-// The addresses stay valid, since the child may be returning through a hook that uses them.
-void gt_file_after_fork(void) {
+// The addresses stay valid, since a hook may be about to use them.
+static void replace_mappings_with_memory(void) {
     for (size_t i = 0; i < file.mapping_count; i++)
         (void)mmap(file.mappings[i].data, file.mappings[i].size, PROT_READ | PROT_WRITE,
                    MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+bool gt_file_absorbs_fault(const void *address) {
+    bool is_ours = false;
+    for (size_t i = 0; i < file.mapping_count; i++)
+        is_ours |= (uintptr_t)address - (uintptr_t)file.mappings[i].data < file.mappings[i].size;
+    if (!is_ours)
+        return false;
+    if (!__atomic_exchange_n(&file.is_lost, true, __ATOMIC_SEQ_CST))
+        gt_say("recording stops here: %s was cut short, or its disk failed or is full", file.path);
+    replace_mappings_with_memory();
+    return true;
+}
+
+void gt_file_after_fork(void) {
+    replace_mappings_with_memory();
     gt_file_header = NULL;
     memset(&file, 0, sizeof file);
 }

@@ -14,6 +14,8 @@ bool gt_file_create(unsigned *serial);
 void gt_file_stop(const char *reason);
 bool gt_file_is_recording(void);
 bool gt_file_belongs_to_this_process(void);
+// For SIGBUS: if the address is in the file, gives the file up, so that the access can be repeated.
+bool gt_file_absorbs_fault(const void *address);
 void gt_file_after_fork(void);
 
 struct gt_tail *gt_file_add_tail(uint64_t capacity);

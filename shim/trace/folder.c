@@ -1,6 +1,7 @@
 #include "shim/trace/folder.h"
 
 #include "format/layout.h"
+#include "format/surroundings.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,28 +35,16 @@ static bool make_with_parents(char *path) {
     return mkdir(path, 0700) == 0;
 }
 
-// In a folder that everyone can write to, another user can plant a link or a folder of this name.
-static bool may_be_planted(char *path) {
-    struct stat entry;
-    struct stat parent;
-    char *slash = strrchr(path, '/');
-    if (lstat(path, &entry) != 0 || entry.st_uid == geteuid() || entry.st_uid == 0 || !slash)
-        return false;
-    *slash = 0;
-    bool shared = stat(slash == path ? "/" : path, &parent) == 0 && parent.st_mode & S_IWOTH;
-    *slash = '/';
-    return shared;
-}
-
 int gt_folder_open(const char *path, bool *created) {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
     for (size_t length = strlen(copy); length > 1 && copy[length - 1] == '/';)
         copy[--length] = 0;
-    *created = make_with_parents(copy);
+    errno = EPERM;
+    *created = gt_path_is_trusted(copy, false) && make_with_parents(copy);
     if (!*created && errno != EEXIST)
         return -1;
-    if (!*created && may_be_planted(copy)) {
+    if (!gt_path_is_trusted(copy, true)) {
         errno = EPERM;
         return -1;
     }

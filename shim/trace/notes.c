@@ -64,6 +64,7 @@ void gt_notes_unlock(void) {
 
 void gt_notes_after_fork(void) {
     memset(&notes, 0, sizeof notes);
+    lock_depth = 0;
     notes.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 

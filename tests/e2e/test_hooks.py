@@ -205,3 +205,17 @@ def test_a_runtime_with_no_driver_behind_it(tracer, tmp_path):
         "medium",
     )
     assert run.holders() == {"main": 64}
+
+
+@pytest.mark.parametrize("failing", ["", "cuLaunchKernel:701:30:2,cuMemFree:1:30:2"])
+def test_the_short_way_through_a_hook_records_what_the_full_way_does(tracer, failing):
+    def recorded(**settings):
+        run = tracer.case("steps", 6000, 0, GPUSIM_FAIL=failing, **settings)
+        varying = ("time_ns", "pid", "tid", "stack")
+        return [{k: v for k, v in event.items() if k not in varying} for event in run.events[4:]]
+
+    events = recorded()
+    assert events == recorded(GPUTRACE_LAUNCH_STACKS=1)
+    failures = [(e["call"], e["cause"]["call"]) for e in events if e["code"]]
+    pair = [("cudaLaunchKernel", "cuLaunchKernel"), ("cudaFree", "cuMemFree")]
+    assert failures == (2 * pair if failing else [])

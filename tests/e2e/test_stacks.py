@@ -12,15 +12,16 @@ from harness import CACHE, MIB, SIM, program
 SCRIPT = Path(__file__).with_name("python_program.py")
 
 
-def test_awkward_stacks_equal_a_full_unwind(tracer, tmp_path):
+@pytest.mark.parametrize(("case", "count"), [("awkward", 243), ("look_alikes", 3600)])
+def test_stacks_equal_a_full_unwind(tracer, tmp_path, case, count):
     shutil.copy(program("stacks"), tmp_path)
-    run = tracer.preload([tmp_path / "stacks", "awkward"])
+    run = tracer.preload([tmp_path / "stacks", case])
     (tmp_path / "stacks").unlink()  # so that frames are shown as offsets
     expected = [
         [int(word, 16) for word in line.split()] for line in run.process.stdout.splitlines()
     ]
     stacks = [event["stack"][1:] for event in run.calls("cudaMalloc")]
-    assert len(stacks) == len(expected) == 81
+    assert len(stacks) == len(expected) == count
     for stack, returns in zip(stacks, expected):
         assert len(stack) == len(returns)
         for frame, address in zip(stack, returns):
@@ -32,7 +33,8 @@ def test_a_library_loaded_where_another_was(tracer, tmp_path):
         shutil.copy(program("libplugin.so"), tmp_path / name) for name in ("one.so", "two.so")
     ]
     run = tracer.case("reloads", *copies, binary="stacks")
-    assert set(run.holders("--by", "library", key="library")) == {"one.so", "two.so"}
+    held = run.holders("--by", "library", key="library")
+    assert set(held) == {"one.so", "two.so"} and held["one.so"] == held["two.so"]
 
 
 def interpreter(minor):

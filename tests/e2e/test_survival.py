@@ -1,12 +1,13 @@
 """Nothing is lost, however the process dies, and the program is not harmed."""
 
 import random
+import shutil
 import signal
 import struct
 import time
 
 import pytest
-from harness import EMULATOR, GIB, KIB, MIB, gputrace, program
+from harness import EMULATOR, GIB, IS_LONG, KIB, MIB, gputrace, program
 
 CALLS = 100_000 if EMULATOR else 1_000_000
 
@@ -43,35 +44,38 @@ def test_a_ring_far_too_small_keeps_the_answer(tracer, tmp_path, ring):
     assert not run.report["partial"]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(1000 if IS_LONG else 16))
 def test_a_kill_at_any_moment(tracer, tmp_path, seed):
     path = tmp_path / "counts"
     chance = random.Random(seed)
-    ring = chance.choice(["1K", "8K", "64M"])
-    run, process = tracer.start(
-        [program("hazards"), "threads", 10**9, path], GPUTRACE_RING_SIZE=ring
-    )
-    while not path.exists() or path.stat().st_size < 64 or min(counts(path)) < 5:
+    ring = chance.choice(["1K", "8K", "40K", "64M"])
+    run, process = tracer.start([program("hazards"), "hoards", path], GPUTRACE_RING_SIZE=ring)
+    while not path.exists() or path.stat().st_size < 64 or not sum(counts(path)):
         assert process.poll() is None
-        time.sleep(0.002)
+        time.sleep(0.001)
     time.sleep(chance.uniform(0, 0.1))
     process.kill()
     process.communicate()
-    recorded = run.report["processes"][0]
-    # Beside the calls, the trace holds a few events of start-up and the outcomes of pending frees.
-    assert recorded["events"] + recorded["dropped"] >= sum(counts(path))
-    assert 8 * MIB <= run.device["live_bytes"] <= 8 * MIB + 8 * 4 * KIB
-    assert run.device["peak_bytes"] == 8 * GIB + 8 * MIB and not run.report["partial"]
+    report = run.json("--at", "end")
+    held = {h["layer"]: h["bytes"] for h in report["processes"][0]["devices"][0]["holders"]}
+    for name, rounds in zip("abcdefgh", counts(path)):
+        assert held.get(name, 0) in (rounds * KIB, (rounds + 1) * KIB)
+    assert held.get("hoard", 0) <= 8 * MIB and not report["partial"]
+    shutil.rmtree(run.folder)
 
 
-@pytest.mark.parametrize(("seed", "ring"), [(1, "1K"), (2, "40K"), (3, "200K"), (4, "64M")])
-def test_figures_equal_the_simulators_ledger(tracer, tmp_path, seed, ring):
+@pytest.mark.parametrize("seed", range(200 if IS_LONG else 8))
+def test_figures_equal_the_simulators_ledger(tracer, tmp_path, seed):
     ledger = tmp_path / "ledger"
-    run = tracer.case("random_program", seed, 100_000, binary="hazards", GPUTRACE_RING_SIZE=ring,
-                      GPUSIM_LEDGER=ledger, GPUSIM_DEVICES="Small,6500M,86")  # fmt: skip
+    chance = random.Random(seed)
+    ring, threads = chance.choice(["1K", "9K", "40K", "200K", "64M"]), chance.choice([1, 2, 5, 12])
+    run = tracer.case("random_threads", seed, 100_000 // threads, threads, binary="hazards",
+                      GPUTRACE_RING_SIZE=ring, GPUSIM_LEDGER=ledger,
+                      GPUSIM_DEVICES=f"Small,{6500 * threads}M,86")  # fmt: skip
     _, live, peak = map(int, ledger.read_text().split())
-    assert (run.device["live_bytes"], run.device["peak_bytes"]) == (live, peak)
-    assert run.verdict["kind"] == "out-of-memory"
+    # Each other thread can be inside one call, which the driver has counted and the trace has not.
+    assert peak - (threads - 1) * 64 * MIB <= run.device["peak_bytes"] <= peak
+    assert run.device["live_bytes"] == live and not run.report["partial"]
 
 
 def test_segfault(tracer):

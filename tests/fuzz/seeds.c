@@ -14,7 +14,7 @@ static void rewrite_frames(struct gt_buffer *stream) {
         require_memory(gt_frame_expand(ZSTD_createDCtx(), &frame, packed, &raw));
         is_plain = true;
         gt_frame_put(stream, gt_frame_compressor_create(), &(struct gt_part){raw.data, raw.size}, 1,
-                     frame.first_event, frame.count);
+                     frame);
     }
 }
 

@@ -1,7 +1,9 @@
 // Programs that do what a tracer could get in the way of.
 #include "case.h"
 #include "gpusim_runtime.h"
+#include "gputrace.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -128,18 +130,36 @@ static void *churn(void *argument) {
     return NULL;
 }
 
+static void share_counts(const char *path) {
+    int fd = open(path, O_RDWR | O_CREAT, 0600);
+    REQUIRE(!ftruncate(fd, sizeof *returned * THREADS));
+    returned = mmap(NULL, sizeof *returned * THREADS, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
 // threads CALLS COUNT_FILE: ends by SIGKILL, its own if none comes first.
 CASE(threads) {
     pthread_t all[THREADS];
-    int fd = open(arguments[1], O_RDWR | O_CREAT, 0600);
-    REQUIRE(!ftruncate(fd, sizeof *returned * THREADS));
-    returned = mmap(NULL, sizeof *returned * THREADS, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    share_counts(arguments[1]);
     pthread_barrier_init(&barrier, NULL, THREADS);
     for (int i = 0; i < THREADS; i++)
         REQUIRE(!pthread_create(&all[i], NULL, churn, &returned[i]));
     for (int i = 0; i < THREADS; i++)
         pthread_join(all[i], NULL);
     return raise(SIGKILL);
+}
+
+// Each round keeps one more block, under the thread's own name, and then counts itself.
+static void *hoard(void *unused) {
+    static int started;
+    int own = __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
+    for (void *passing;; __atomic_add_fetch(&returned[own], 1, __ATOMIC_SEQ_CST)) {
+        REQUIRE(!cudaMalloc(&passing, MIB));
+        gputrace_push((char[]){(char)('a' + own), 0});
+        keep_for_ever(KIB);
+        gputrace_pop();
+        REQUIRE(!cudaFree(passing));
+    }
+    return unused;
 }
 
 static void *churn_for_ever(void *unused) {
@@ -156,34 +176,19 @@ static void *hold_briefly(void *unused) {
     return unused;
 }
 
-static void run_threads(void *(*work)(void *)) {
-    pthread_t all[THREADS];
-    for (int i = 0; i < THREADS; i++)
+static void run_threads(void *(*work)(void *), int count) {
+    pthread_t all[count];
+    for (int i = 0; i < count; i++)
         REQUIRE(!pthread_create(&all[i], NULL, work, NULL));
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < count; i++)
         pthread_join(all[i], NULL);
-}
-
-CASE(racing) {
-    run_threads(hold_briefly);
-    return 0;
-}
-
-CASE(forks_while_tracing) {
-    pthread_t thread;
-    REQUIRE(!cudaMalloc(&memory, KIB) && !pthread_create(&thread, NULL, churn_for_ever, NULL));
-    for (int i = 0, status; i < 50; i++) {
-        if (fork() == 0)
-            _exit(7);
-        REQUIRE(wait(&status) > 0 && WEXITSTATUS(status) == 7);
-    }
-    _exit(0);
 }
 
 // random_program SEED CALLS
 CASE(random_program) {
-    static void *blocks[500];
-    unsigned seed = (unsigned)number(0);
+    static unsigned started;
+    static __thread void *blocks[500];
+    unsigned seed = (unsigned)number(0) + 1000 * __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
     for (unsigned long call = 0; call < number(1); call++) {
         void **block = &blocks[rand_r(&seed) % 500];
         size_t bytes = 1 + (size_t)rand_r(&seed) % (64 * MIB);
@@ -196,4 +201,43 @@ CASE(random_program) {
             *block = NULL;
     }
     return 0;
+}
+
+static void *be_random(void *unused) {
+    return random_program() ? NULL : unused;
+}
+
+// random_threads SEED CALLS THREADS
+CASE(random_threads) {
+    run_threads(be_random, (int)number(2));
+    return 0;
+}
+
+// hoards COUNT_FILE: goes on until it is killed.
+CASE(hoards) {
+    share_counts(arguments[0]);
+    run_threads(hoard, THREADS);
+    return 1;
+}
+
+// spoils_its_trace SEED CALLS COMMAND: runs the command once the trace exists, and goes on.
+CASE(spoils_its_trace) {
+    REQUIRE(!keeps_errno() && system(arguments[2]) == 0);
+    return random_program();
+}
+
+CASE(racing) {
+    run_threads(hold_briefly, THREADS);
+    return 0;
+}
+
+CASE(forks_while_tracing) {
+    pthread_t thread;
+    REQUIRE(!cudaMalloc(&memory, KIB) && !pthread_create(&thread, NULL, churn_for_ever, NULL));
+    for (int i = 0, status; i < 50; i++) {
+        if (fork() == 0)
+            _exit(dlopen("libm.so.6", RTLD_NOW) ? 7 : 1);
+        REQUIRE(wait(&status) > 0 && WEXITSTATUS(status) == 7);
+    }
+    _exit(0);
 }

@@ -17,6 +17,15 @@ executable('ascend_cases', 'ascend_cases.c', link_with: [sim_acl, sim_rt, sim_hc
 executable('atb_layouts', 'atb_layouts.cpp', link_with: [sim_acl, sim_atb], include_directories: sim_include)
 executable('own_pool', 'own_pool.cpp', link_with: sim_runtime, include_directories: sim_include)
 
+executable('manners', 'manners.cpp', link_with: sim_runtime, kwargs: program_options)
+executable('loading', 'loading.c', build_rpath: '$ORIGIN/hidden', kwargs: program_options)
+executable('deny_fallocate', 'deny_fallocate.c')
+shared_module('activate', 'activate.c', link_with: sim_runtime, kwargs: program_options)
+shared_module('interposer', 'interposer.c', kwargs: program_options)
+shared_module('no_shared_mappings', 'no_shared_mappings.c', dependencies: dl)
+shared_module('looks_around', 'looks_around.c', dependencies: dl, link_with: sim_runtime, build_rpath: '$ORIGIN/hidden')
+subdir('hidden')
+
 libunwind = dependency('libunwind', required: false)
 if libunwind.found()
   executable(

@@ -57,7 +57,7 @@ static void on_signal(int number) {
     recurse(number);
 }
 
-CASE(awkward) {
+static KEPT int be_awkward(void) {
     static char coroutine_stack[256 * KIB];
     static ucontext_t caller;
     static ucontext_t coroutine;
@@ -75,11 +75,43 @@ CASE(awkward) {
     return swapcontext(&caller, &coroutine);
 }
 
+// From the second time on, stacks are recalled where they can be.
+CASE(awkward) {
+    return be_awkward() || be_awkward() || be_awkward();
+}
+
+// Two routes, whose frames alloca sizes so that they often end at the same stack pointer. What
+// alloca skips over keeps the return addresses that earlier rounds left there.
+static KEPT void first_route(size_t outer, size_t inner) {
+    volatile char *room = alloca(outer);
+    with_alloca(inner, allocate);
+    room[0] = 0;
+}
+
+static KEPT void second_route(size_t outer, size_t inner) {
+    volatile char *room = alloca(outer);
+    with_alloca(inner, allocate);
+    room[0] = 1;
+}
+
+CASE(look_alikes) {
+    unsigned seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        size_t outer = 16 + 16 * (size_t)(rand_r(&seed) % 12);
+        (rand_r(&seed) % 2 ? first_route : second_route)(outer, 256 - outer);
+        if (round % 5 == 0)
+            recurse(rand_r(&seed) % 4);
+    }
+    return 0;
+}
+
 // Each library is unloaded before the next takes its address.
 CASE(reloads) {
     for (int i = 0; arguments[i]; i++) {
         void *plugin = dlopen(arguments[i], RTLD_NOW);
-        REQUIRE(plugin && ((int (*)(void))dlsym(plugin, "use_runtime"))() > 0 && !dlclose(plugin));
+        for (int call = 0; call < 100; call++)
+            REQUIRE(plugin && ((int (*)(void))dlsym(plugin, "use_runtime"))() > 0);
+        REQUIRE(!dlclose(plugin));
     }
     return 0;
 }

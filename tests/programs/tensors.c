@@ -73,3 +73,13 @@ CASE(long_run) {
     }
     return 0;
 }
+
+// swells TENSORS RESETS: tensors that are never freed, then resets of the device.
+CASE(swells) {
+    REQUIRE(!cudaMalloc((void **)&segment, GIB) && !cudaSetDevice(0));
+    for (size_t i = 0; i < number(0); i++)
+        take(i * 64, 64);
+    for (size_t i = 0; i < number(1); i++)
+        cudaDeviceReset();
+    return 0;
+}

@@ -25,6 +25,47 @@ static struct gt_event varied_event(uint64_t number) {
                              .flags = noise % 64};
 }
 
+// Blocks come and go at addresses that are used again, with more shapes than the model can hold.
+static struct gt_event traffic(uint64_t number) {
+    uint64_t chance = gt_mix(0, number % 3 ? number : number % 999);
+    return (struct gt_event){number / 3 * GT_TIME_UNIT_NS, (chance >> 8) % 300 * 512,
+                             (chance >> 20) % 5 * 512,
+                             .site = (uint32_t)(chance >> 32) % (number % 7 ? 50 : 90000),
+                             .op = (uint8_t)(1 + chance % 2 + (chance % 16 == 0) * 6)};
+}
+
+Test(batch, a_group_survives_a_round_trip_and_needs_its_earlier_frames) {
+    enum { FRAMES = 200, EVENTS = 4000, GROUP = 150, LOST = 140 };
+    struct gt_batch_writer writer;
+    struct gt_batch_reader reader = {0};
+    struct gt_buffer stored = {0};
+    struct gt_buffer raw = {0};
+    ZSTD_CCtx *compressor = gt_frame_compressor_create();
+    ZSTD_DCtx *expander = ZSTD_createDCtx();
+    cr_assert(gt_batch_writer_init(&writer));
+    for (uint64_t at = 0; at < FRAMES; at++) {
+        if (at == GROUP)
+            gt_batch_start_group(&writer);
+        for (uint64_t i = 0; i < EVENTS; i++)
+            gt_batch_add(&writer, (struct gt_event[]){traffic(at * EVENTS + i)});
+        cr_assert(gt_batch_finish(&writer, compressor, at * EVENTS, &stored));
+    }
+    struct gt_cursor stream = gt_cursor_over(stored.data, stored.size);
+    struct gt_cursor packed;
+    struct gt_frame frame;
+    for (uint64_t at = 0; at < FRAMES; at++) {
+        cr_assert(gt_frame_next(&stream, &frame, &packed) &&
+                  gt_frame_expand(expander, &frame, packed, &raw));
+        bool is_open = at != LOST && gt_batch_open(&reader, &frame, &raw);
+        cr_assert_eq(is_open, at < LOST || at >= GROUP);
+        size_t wrong = 0;
+        for (uint64_t i = 0; is_open && i < EVENTS; i++)
+            wrong += memcmp(gt_batch_next(&reader), (struct gt_event[]){traffic(at * EVENTS + i)},
+                            sizeof(struct gt_event)) != 0;
+        cr_assert_eq(wrong, 0);
+    }
+}
+
 Test(batch, every_field_survives_a_round_trip) {
     static struct gt_batch_writer writer;
     static struct gt_batch_reader reader;
@@ -43,7 +84,7 @@ Test(batch, every_field_survives_a_round_trip) {
     struct gt_frame frame;
     cr_assert(gt_frame_next(&stream, &frame, &packed) && frame.first_event == 99);
     cr_assert(gt_frame_expand(ZSTD_createDCtx(), &frame, packed, &raw) &&
-              gt_batch_reader_init(&reader, &raw, frame.count));
+              gt_batch_open(&reader, &frame, &raw));
     for (uint64_t number = 0; number < GT_BATCH_EVENTS; number++) {
         struct gt_event expected = varied_event(number);
         cr_assert_arr_eq(gt_batch_next(&reader), &expected, sizeof expected);

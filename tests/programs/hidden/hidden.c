@@ -1,0 +1,3 @@
+int hidden_answer(void) {
+    return 42;
+}
