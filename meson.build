@@ -2,7 +2,7 @@ project(
   'gputrace', 'c', 'cpp',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 0.61',
+  meson_version: '>= 0.63',
   default_options: ['c_std=gnu17', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
 )
 
@@ -19,18 +19,24 @@ root = include_directories('.')
 zstd = dependency('libzstd')
 dl = cc.find_library('dl')
 
+# A wheel's data lands in the environment's prefix, beside the bin folder that gets the command.
+library_folder = get_option('wheel') ? 'lib/gputrace' : get_option('libdir')
+demo_folder = get_option('wheel') ? library_folder : library_folder / 'gputrace'
+prefix = get_option('wheel') ? get_option('datadir') : ''
+strip_arguments = get_option('wheel') ? ['-s'] : []
+
 subdir('format')
 if get_option('b_sanitize') == 'none'  # a sanitizer's runtime cannot live in a preload
   subdir('shim')
 endif
-install_headers('include/gputrace.h')
 if get_option('command')
   subdir('viewer')
   subdir('decoder')
 endif
+subdir('sim')
+subdir('examples')
+subdir('packaging')
 if get_option('tests')
-  subdir('sim')
-  subdir('examples')
   subdir('tests')
   subdir('bench')
   subdir('tests/races')

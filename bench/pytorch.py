@@ -17,7 +17,7 @@ def step(stacks: str) -> list[object]:
 def training() -> list[Row]:
     preloads = preloads_for_torch(SCRATCH)
     rounds = Rounds(
-        7,
+        5,
         plain=lambda: run(step("plain"), preloads, GPUSIM_LENIENT="1"),
         ours=lambda: traced(step("plain"), preloads, GPUSIM_LENIENT="1"),
         report=lambda: run_with_peak([GPUTRACE, "report", TRACE]),
@@ -55,7 +55,7 @@ def training() -> list[Row]:
 
 def start_up() -> list[Row]:
     starts = Rounds(301, plain=lambda: run(["true"]), ours=lambda: traced(["true"]))
-    imports = Rounds(31, plain=lambda: run(IMPORT), ours=lambda: traced(IMPORT))
+    imports = Rounds(21, plain=lambda: run(IMPORT), ours=lambda: traced(IMPORT))
     return [
         Row(
             "start of a process, added",

@@ -49,6 +49,11 @@ static const struct command commands[] = {
     {"doctor", "[LIBRARY|PACKAGE...]",
      "Check this machine's driver, and whether libraries have code for its GPU.",
      "gputrace doctor torch", TAKES(JSON) | TAKES(LANG), command_doctor},
+    {"demo", "[mnn-wsl|mindie-vit|fastdeploy-kv]",
+     "Explain three real failures on the simulator; needs no GPU.", "gputrace demo mindie-vit",
+     TAKES(LANG), command_demo},
+    {"jupyter", "", "Add a Jupyter kernel that runs this environment's Python traced.",
+     "gputrace jupyter", 0, command_jupyter},
     {"lib", "", "Print the path of libgputrace.so.", "LD_PRELOAD=$(gputrace lib) python app.py", 0,
      command_lib},
 };

@@ -14,8 +14,8 @@ decoder_sources = files(
   'attribute/segments.c', 'attribute/walk.c',
   'commands/analysis.c', 'commands/check.c', 'commands/doctor.c', 'commands/dump.c',
   'commands/export.c', 'commands/launch.c', 'commands/options.c', 'commands/output.c',
-  'commands/pack.c', 'commands/probe.c', 'commands/report.c', 'commands/run.c', 'commands/top.c',
-  'commands/view.c',
+  'commands/pack.c', 'commands/probe.c', 'commands/python_tools.c', 'commands/report.c',
+  'commands/run.c', 'commands/top.c', 'commands/view.c',
   'compare/comparison.c', 'compare/environment.c', 'compare/steps.c',
   'diagnose/advice.c', 'diagnose/device_account.c', 'diagnose/diagnosis.c', 'diagnose/endings.c',
   'diagnose/errors.c', 'diagnose/kernels.c', 'diagnose/leaks.c', 'diagnose/memory.c',
@@ -34,7 +34,10 @@ decoder_dependencies = [
   zstd, dl, dependency('threads'), dependency('libdw'), dependency('libelf'), dependency('jansson'), dependency('inih'),
   cc.find_library('stdc++'),  # for its demangler
 ]
-decoder_arguments = ['-DGT_LIBRARY_FROM_COMMAND="../@0@"'.format(get_option('libdir'))]
+decoder_arguments = [
+  '-DGT_LIBRARY_FROM_COMMAND="@0@"'.format('..' / library_folder),
+  '-DGT_DEMO_FROM_COMMAND="@0@"'.format('..' / demo_folder),
+]
 if get_option('b_sanitize') != 'none'
   decoder_arguments += '-DGT_SANITIZED'
 endif
@@ -47,5 +50,5 @@ decoder_library = static_library(
 gputrace = executable(
   'gputrace', 'main.c',
   include_directories: root, link_with: decoder_library, dependencies: decoder_dependencies,
-  install: true,
+  link_args: strip_arguments, install: true,
 )

@@ -1,15 +1,21 @@
-#!/usr/bin/env python3
-"""Runs the three example failures on the simulator under `gputrace run`: demo.py BUILD [NAME]"""
+"""Runs the example failures on the simulator. `gputrace demo` starts this from its archive:
+
+demo.pyz GPUTRACE LANGUAGE [NAME...]
+"""
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+# It stays afterwards: the reports name its runs, and those need its programs for their symbols.
+FOLDER = "gputrace-demo"
+KEPT_VARIABLES = {"PATH", "HOME", "TMPDIR", "TZ", "TERM", "NO_COLOR", "LANG", "LC_ALL"}
 
 
 @dataclass
@@ -19,32 +25,32 @@ class Example:
     settings: dict[str, str]
 
 
-def examples(build: Path, scratch: Path) -> dict[str, Example]:
-    built = build / "examples"
+def examples(programs: Path) -> dict[str, Example]:
+    built = programs / "examples"
     # The toolkit's stub, where a careless LD_LIBRARY_PATH finds it first.
-    stubs = scratch / "cuda" / "stubs"
+    stubs = programs / "cuda" / "stubs"
     stubs.mkdir(parents=True, exist_ok=True)
-    shutil.copy(build / "sim" / "libcuda.so.1", stubs)
+    shutil.copy(programs / "sim" / "libcuda.so.1", stubs)
     return {
         "mnn-wsl": Example(
             'A small model under WSL logs "out of memory" and segfaults.',
-            [str(HERE / "mnn-wsl/chat.py"), str(built / "libmnn_static.so")],
+            [str(built / "mnn-wsl/chat.py"), str(built / "libmnn_static.so")],
             {
                 "GPUSIM_DEVICES": "GeForce RTX 5060,8G,120",
                 "GPUSIM_STUB": "1",
                 "WSL_DISTRO_NAME": "Ubuntu",
-                "LD_LIBRARY_PATH": f"{stubs}:{build / 'sim'}",
+                "LD_LIBRARY_PATH": f"{stubs}:{programs / 'sim'}",
             },
         ),
         "mindie-vit": Example(
             "A server on four Ascend cards fails on its first image, with npuMemSize at 20.",
-            [str(HERE / "mindie-vit/serve.py"), str(built / "libmindie_model.so"), "20", "6"],
+            [str(built / "mindie-vit/serve.py"), str(built / "libmindie_model.so"), "20", "6"],
             {"GPUSIM_DEVICES": ";".join(["Atlas 300V Pro,44280M"] * 4), "HCCL_BUFFSIZE": "120"},
         ),
         "fastdeploy-kv": Example(
             'A worker dies with "unspecified launch failure" just after making its KV cache.',
             [
-                str(HERE / "fastdeploy-kv/api_server.py"),
+                str(built / "fastdeploy-kv/api_server.py"),
                 str(built / "libpaddle_like.so"),
                 str(built / "site-packages/fastdeploy/fastdeploy_ops.so"),
             ],
@@ -56,22 +62,38 @@ def examples(build: Path, scratch: Path) -> dict[str, Example]:
     }
 
 
-def main(build: Path, names: list[str]) -> None:
-    runs = build / "demo"
-    shutil.rmtree(runs, ignore_errors=True)
-    runs.mkdir()
-    with tempfile.TemporaryDirectory() as scratch:
-        known = examples(build, Path(scratch))
-        for name in names or known:
-            if name not in known:
-                sys.exit(f"no example named {name}; there are: {', '.join(known)}")
-            example = known[name]
-            print(f"\n=== {name}: {example.story}\n", flush=True)
-            settings = {"LD_LIBRARY_PATH": str(build / "sim"), **example.settings}
-            tracer = [str(build / "decoder/gputrace"), "run", "-o", os.path.relpath(runs / name)]
-            command = [*tracer, "--", sys.executable, *example.command]
-            subprocess.run(command, env=os.environ | settings, check=False)
+def unpack(archive: str) -> Path:
+    folder = Path(FOLDER) if os.access(".", os.W_OK) else Path(tempfile.mkdtemp(prefix=FOLDER))
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.geteuid():
+        raise PermissionError(f"{folder} belongs to another user; run the demo in another folder")
+    with zipfile.ZipFile(archive) as programs:
+        programs.extractall(folder / "programs")
+    return folder
+
+
+def main(archive: str, gputrace: str, language: str, *names: str) -> None:
+    folder = unpack(archive)
+    programs = folder.resolve() / "programs"
+    known = examples(programs)
+    if not set(names) <= set(known):
+        raise LookupError(f"the examples are: {', '.join(known)}")
+    # A rank or a list of devices in the user's own environment would change the stories.
+    kept = {name: os.environ[name] for name in os.environ.keys() & KEPT_VARIABLES}
+    for name in names or known:
+        example = known[name]
+        print(f"\n=== {name}: {example.story}\n", flush=True)
+        shutil.rmtree(folder / name, ignore_errors=True)
+        settings = {"LD_LIBRARY_PATH": str(programs / "sim"), **example.settings}
+        tracer = [gputrace, "run", "--lang", language, "-o", str(folder / name), "--"]
+        command = [*tracer, sys.executable, *example.command]
+        subprocess.run(command, env={**kept, **settings}, stderr=subprocess.STDOUT, check=False)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:])
+    try:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        main(*sys.argv)
+    except (OSError, LookupError) as error:
+        print(f"gputrace: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -14,12 +14,13 @@ enum hit {
     SHAPE_NUMBERED = 2,
     SHAPE_NEW = 3,
     SHAPE_HIT = 3,
-    ADDRESS_FIRST_GUESS = 0,  // allocation: last freed of its size; free: as old as the last one
+    ADDRESS_FIRST_GUESS = 0,  // allocation: last freed of its size; free: its strand's next
     ADDRESS_SECOND_GUESS = 4, // free: as old as after this history; others: the shape's last
     ADDRESS_NUMBERED = 8,     // allocation: depth among the freed; free: age
     ADDRESS_NEW = 12,
     ADDRESS_HIT = 12,
     BYTES_NEW = 16,
+    STRAND_SHIFT = 5,
 };
 
 enum {
@@ -28,7 +29,8 @@ enum {
     RECENT = 1 << 15,
     HISTORIES = 1 << 16,
     SIZE_CLASSES = 1 << 10,
-    DEEPEST = 8
+    DEEPEST = 8,
+    STRANDS = 8
 };
 
 // An event's last 40 bytes, from `extra` on, with what came with them last time.
@@ -44,14 +46,21 @@ _Static_assert(offsetof(struct gt_event, extra) + sizeof(uint64_t[SHAPE_WORDS]) 
 // Links are a position in `recent` plus 1, or 0.
 struct allocation {
     uint64_t address;
-    uint16_t size_class, freed_before;
+    uint16_t size_class, freed_before, next_in_strand;
+};
+
+// Threads that take turns would spoil each other's patterns, so each follows a strand of its own.
+struct strand {
+    uint64_t past, allocation_end;
+    uint32_t history, shape;
+    uint16_t allocated_last, freed_last;
 };
 
 struct gt_batch_model {
     struct {
-        uint64_t time, past, allocations, shapes_made, allocation_end, freed_address;
+        uint64_t time, allocations, shapes_made, freed_address;
         uint64_t newest_words[SHAPE_WORDS];
-        uint32_t history, shape, age;
+        struct strand strands[STRANDS];
         uint16_t freed_last[SIZE_CLASSES];
         struct {
             uint16_t shape, age;
@@ -74,8 +83,8 @@ static inline uint32_t model_add_shape(struct gt_batch_model *model) {
     return number;
 }
 
-static inline uint16_t size_class_of(uint64_t bytes) {
-    return (uint16_t)(bytes * 0x9e3779b97f4a7c15ULL >> 54);
+static inline uint16_t size_class_of(const struct gt_event *event) {
+    return (uint16_t)((event->bytes + event->tid % STRANDS) * 0x9e3779b97f4a7c15ULL >> 54);
 }
 
 // Age 1 is the newest.
@@ -87,28 +96,39 @@ static inline uint32_t model_position_of_age(const struct gt_batch_model *model,
     return (model->now.allocations - age) % RECENT;
 }
 
-static inline void model_allocate(struct gt_batch_model *model, const struct gt_event *event) {
-    model->recent[model->now.allocations++ % RECENT] =
-        (struct allocation){event->address, size_class_of(event->bytes)};
-    model->now.allocation_end = event->address + event->bytes;
+// The age of the allocation that followed the one which this strand freed last, or 0.
+static inline uint32_t model_age_of_next(const struct gt_batch_model *model,
+                                         const struct strand *strand) {
+    uint32_t link = strand->freed_last ? model->recent[strand->freed_last - 1].next_in_strand : 0;
+    return link ? (model->now.allocations - link) % RECENT + 1 : 0;
 }
 
-static inline void model_free(struct gt_batch_model *model, uint32_t age) {
+static inline void model_allocate(struct gt_batch_model *model, struct strand *strand,
+                                  const struct gt_event *event) {
+    uint16_t link = (uint16_t)(model->now.allocations++ % RECENT + 1);
+    if (strand->allocated_last)
+        model->recent[strand->allocated_last - 1].next_in_strand = link;
+    model->recent[link - 1] = (struct allocation){event->address, size_class_of(event)};
+    strand->allocated_last = link;
+    strand->allocation_end = event->address + event->bytes;
+}
+
+static inline void model_free(struct gt_batch_model *model, struct strand *strand, uint32_t age) {
     uint32_t position = model_position_of_age(model, age);
     uint16_t *last = &model->now.freed_last[model->recent[position].size_class];
     model->recent[position].freed_before = *last;
-    *last = (uint16_t)(position + 1);
-    model->now.age = model->now.after[model->now.history].age = (uint16_t)age;
+    *last = strand->freed_last = (uint16_t)(position + 1);
+    model->now.after[strand->history].age = (uint16_t)age;
 }
 
-// The history is a hash of the last six shapes, and of the ages of frees among them.
-static inline void model_advance(struct gt_batch_model *model, uint32_t number,
-                                 const struct gt_event *event, uint32_t age) {
-    model->shapes[model->now.shape].next = model->now.after[model->now.history].shape =
-        (uint16_t)number;
+// The history is a hash of the strand's last six shapes, and of the ages of frees among them that
+// were not the first guess.
+static inline void model_advance(struct gt_batch_model *model, struct strand *strand,
+                                 uint32_t number, const struct gt_event *event, uint32_t age) {
+    model->shapes[strand->shape].next = model->now.after[strand->history].shape = (uint16_t)number;
     model->shapes[number].bytes = event->bytes;
     model->shapes[number].address = event->address;
-    model->now.shape = number;
-    model->now.past = model->now.past << 11 ^ (number + (age << 15)) * 0x9e3779b1U >> 21;
-    model->now.history = (uint32_t)(model->now.past * 0x9e3779b97f4a7c15ULL >> 48);
+    strand->shape = number;
+    strand->past = strand->past << 11 ^ (number + (age << 15)) * 0x9e3779b1U >> 21;
+    strand->history = (uint32_t)(strand->past * 0x9e3779b97f4a7c15ULL >> 48);
 }

@@ -44,12 +44,13 @@ static inline uint8_t take_byte(struct gt_batch_reader *reader, enum column colu
     return cursor->at < cursor->end ? *cursor->at++ : UINT8_MAX;
 }
 
-static inline uint32_t take_shape(struct gt_batch_reader *reader, unsigned hit) {
+static inline uint32_t take_shape(struct gt_batch_reader *reader, struct strand *strand,
+                                  unsigned hit) {
     struct gt_batch_model *model = reader->model;
     if (hit == SHAPE_AS_LAST_TIME)
-        return model->shapes[model->now.shape].next;
+        return model->shapes[strand->shape].next;
     if (hit == SHAPE_BY_HISTORY)
-        return model->now.after[model->now.history].shape;
+        return model->now.after[strand->history].shape;
     if (hit == SHAPE_NUMBERED) {
         uint32_t low = take_byte(reader, SHAPE_LOW);
         return low | (uint32_t)take_byte(reader, SHAPE_HIGH) << 8;
@@ -68,14 +69,13 @@ static inline uint64_t take_address(struct gt_batch_reader *reader, unsigned hit
                               : guess;
 }
 
-static inline bool take_allocated(struct gt_batch_reader *reader, unsigned hit,
-                                  const struct shape *shape) {
+static inline bool take_allocated(struct gt_batch_reader *reader, struct strand *strand,
+                                  unsigned hit, const struct shape *shape) {
     struct gt_batch_model *model = reader->model;
     if (hit & ADDRESS_SECOND_GUESS) {
-        reader->event.address =
-            take_address(reader, hit, shape->address, model->now.allocation_end);
+        reader->event.address = take_address(reader, hit, shape->address, strand->allocation_end);
     } else {
-        uint16_t *link = &model->now.freed_last[size_class_of(reader->event.bytes)];
+        uint16_t *link = &model->now.freed_last[size_class_of(&reader->event)];
         for (unsigned depth = hit ? take_byte(reader, DEPTH) % DEEPEST : 0; depth && *link; depth--)
             link = &model->recent[*link - 1].freed_before;
         if (!*link)
@@ -83,11 +83,12 @@ static inline bool take_allocated(struct gt_batch_reader *reader, unsigned hit,
         reader->event.address = model->recent[*link - 1].address;
         *link = model->recent[*link - 1].freed_before;
     }
-    model_allocate(model, &reader->event);
+    model_allocate(model, strand, &reader->event);
     return true;
 }
 
-static inline bool take_freed(struct gt_batch_reader *reader, unsigned hit, uint32_t *age) {
+static inline bool take_freed(struct gt_batch_reader *reader, struct strand *strand, unsigned hit,
+                              uint32_t *age) {
     struct gt_batch_model *model = reader->model;
     if (hit == ADDRESS_NEW) {
         reader->event.address = model->now.freed_address =
@@ -96,11 +97,11 @@ static inline bool take_freed(struct gt_batch_reader *reader, unsigned hit, uint
     }
     *age = hit == ADDRESS_NUMBERED
                ? (uint32_t)gt_cursor_varint(&reader->columns[AGE])
-               : (hit ? model->now.after[model->now.history].age : model->now.age);
+               : (hit ? model->now.after[strand->history].age : model_age_of_next(model, strand));
     if (!model_has_age(model, *age))
         return false;
     reader->event.address = model->recent[model_position_of_age(model, *age)].address;
-    model_free(model, *age);
+    model_free(model, strand, *age);
     return true;
 }
 
@@ -108,7 +109,8 @@ static inline bool take_event(struct gt_batch_reader *reader) {
     struct gt_batch_model *model = reader->model;
     struct gt_event *event = &reader->event;
     unsigned hits = *reader->columns[HITS].at++;
-    uint32_t number = take_shape(reader, hits & SHAPE_HIT);
+    struct strand *strand = &model->now.strands[hits >> STRAND_SHIFT];
+    uint32_t number = take_shape(reader, strand, hits & SHAPE_HIT);
     uint32_t age = 0;
     if (number >= GT_MIN(model->now.shapes_made, (uint64_t)SHAPES))
         return false;
@@ -119,12 +121,12 @@ static inline bool take_event(struct gt_batch_reader *reader) {
     event->bytes = hits & BYTES_NEW ? gt_cursor_varint(&reader->columns[BYTES]) : shape->bytes;
     bool is_sound = event->op < GT_OP_COUNT && !reader->columns[TIME].failed;
     if (event->op == GT_OP_ALLOC)
-        is_sound &= take_allocated(reader, hits & ADDRESS_HIT, shape);
+        is_sound &= take_allocated(reader, strand, hits & ADDRESS_HIT, shape);
     else if (event->op == GT_OP_FREE)
-        is_sound &= take_freed(reader, hits & ADDRESS_HIT, &age);
+        is_sound &= take_freed(reader, strand, hits & ADDRESS_HIT, &age);
     else
         event->address = take_address(reader, hits & ADDRESS_HIT, shape->address, shape->address);
-    model_advance(model, number, event, age);
+    model_advance(model, strand, number, event, hits & ADDRESS_HIT ? age : 0);
     return is_sound;
 }
 

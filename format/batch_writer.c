@@ -55,10 +55,10 @@ static uint32_t put_new_shape(struct gt_batch_writer *writer, const uint64_t *wo
     return model_add_shape(model);
 }
 
-static inline unsigned put_shape(struct gt_batch_writer *writer, const uint64_t *words,
-                                 uint32_t *number) {
+static inline unsigned put_shape(struct gt_batch_writer *writer, struct strand *strand,
+                                 const uint64_t *words, uint32_t *number) {
     const struct gt_batch_model *model = &writer->encoder->model;
-    if (has_shape(model, *number = model->shapes[model->now.shape].next, words))
+    if (has_shape(model, *number = model->shapes[strand->shape].next, words))
         return SHAPE_AS_LAST_TIME;
     uint64_t hash =
         gt_mix(words[0] * 3 + words[1] * 5 + words[3] * 0x10001 + words[4] * 7, words[2]);
@@ -66,7 +66,7 @@ static inline unsigned put_shape(struct gt_batch_writer *writer, const uint64_t 
     for (int way = 0; way < 2; way++) {
         if ((*number = ways[way]) >= model->now.shapes_made || !has_shape(model, *number, words))
             continue;
-        if (*number == model->now.after[model->now.history].shape)
+        if (*number == model->now.after[strand->history].shape)
             return SHAPE_BY_HISTORY;
         *writer->columns[SHAPE_LOW]++ = (uint8_t)*number;
         *writer->columns[SHAPE_HIGH]++ = (uint8_t)(*number >> 8);
@@ -89,10 +89,10 @@ static inline unsigned put_address(struct gt_batch_writer *writer, uint64_t addr
     return ADDRESS_NEW;
 }
 
-static inline unsigned put_allocated(struct gt_batch_writer *writer, const struct gt_event *event,
-                                     const struct shape *shape) {
+static inline unsigned put_allocated(struct gt_batch_writer *writer, struct strand *strand,
+                                     const struct gt_event *event, const struct shape *shape) {
     struct gt_batch_model *model = &writer->encoder->model;
-    uint16_t *link = &model->now.freed_last[size_class_of(event->bytes)];
+    uint16_t *link = &model->now.freed_last[size_class_of(event)];
     *allocation_finder(writer, event->address) = (uint16_t)model->now.allocations;
     for (uint8_t depth = 0; *link && depth < DEEPEST; depth++) {
         struct allocation *freed = &model->recent[*link - 1];
@@ -104,7 +104,7 @@ static inline unsigned put_allocated(struct gt_batch_writer *writer, const struc
         }
         link = &freed->freed_before;
     }
-    return put_address(writer, event->address, shape->address, model->now.allocation_end);
+    return put_address(writer, event->address, shape->address, strand->allocation_end);
 }
 
 static inline bool is_of_age(const struct gt_batch_model *model, uint32_t age, uint64_t address) {
@@ -112,11 +112,12 @@ static inline bool is_of_age(const struct gt_batch_model *model, uint32_t age, u
            model->recent[model_position_of_age(model, age)].address == address;
 }
 
-static inline unsigned put_freed(struct gt_batch_writer *writer, uint64_t address, uint32_t *age) {
+static inline unsigned put_freed(struct gt_batch_writer *writer, struct strand *strand,
+                                 uint64_t address, uint32_t *age) {
     struct gt_batch_model *model = &writer->encoder->model;
-    if (is_of_age(model, *age = model->now.age, address))
+    if (is_of_age(model, *age = model_age_of_next(model, strand), address))
         return ADDRESS_FIRST_GUESS;
-    if (is_of_age(model, *age = model->now.after[model->now.history].age, address))
+    if (is_of_age(model, *age = model->now.after[strand->history].age, address))
         return ADDRESS_SECOND_GUESS;
     if (is_of_age(model,
                   *age = (uint16_t)(model->now.allocations - *allocation_finder(writer, address)),
@@ -136,28 +137,29 @@ void gt_batch_add(struct gt_batch_writer *writer, const struct gt_event *event) 
     put(writer, TIME, time - model->now.time);
     model->now.time = time;
 
+    struct strand *strand = &model->now.strands[event->tid % STRANDS];
     uint32_t number;
     uint32_t age = 0;
     unsigned hits = put_shape(
-        writer, (const uint64_t *)((const uint8_t *)event + offsetof(struct gt_event, extra)),
-        &number);
+        writer, strand,
+        (const uint64_t *)((const uint8_t *)event + offsetof(struct gt_event, extra)), &number);
     const struct shape *shape = &model->shapes[number];
     if (event->bytes != shape->bytes) {
         hits |= BYTES_NEW;
         put(writer, BYTES, event->bytes);
     }
     if (event->op == GT_OP_ALLOC) {
-        hits |= put_allocated(writer, event, shape);
-        model_allocate(model, event);
+        hits |= put_allocated(writer, strand, event, shape);
+        model_allocate(model, strand, event);
     } else if (event->op == GT_OP_FREE) {
-        hits |= put_freed(writer, event->address, &age);
+        hits |= put_freed(writer, strand, event->address, &age);
         if (age)
-            model_free(model, age);
+            model_free(model, strand, age);
     } else {
         hits |= put_address(writer, event->address, shape->address, shape->address);
     }
-    model_advance(model, number, event, age);
-    *writer->columns[HITS]++ = (uint8_t)hits;
+    model_advance(model, strand, number, event, hits & ADDRESS_HIT ? age : 0);
+    *writer->columns[HITS]++ = (uint8_t)(hits | event->tid % STRANDS << STRAND_SHIFT);
     writer->count++;
 }
 

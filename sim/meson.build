@@ -1,4 +1,5 @@
-# The simulated libraries have the real ones' file names, so they are never installed.
+# The simulated libraries have the real ones' file names, so they are installed only inside the
+# demo's archive.
 sim_include = include_directories('include')
 sim_common = {
   'include_directories': root,
@@ -52,7 +53,7 @@ sim_acl = shared_library(
   'ascendcl', 'ascend/acl.c', c_args: sim_arguments, link_with: sim_rt, link_args: symbolic, kwargs: sim_common,
 )
 sim_hccl = shared_library('hccl', 'ascend/hccl.c', c_args: sim_arguments, link_with: sim_rt, kwargs: sim_common)
-shared_library('dcmi', 'machine.c', 'ascend/dcmi.c', kwargs: sim_common)
+sim_dcmi = shared_library('dcmi', 'machine.c', 'ascend/dcmi.c', kwargs: sim_common)
 sim_mstx = shared_library('ms_tools_ext', 'ascend/mstx.c', c_args: sim_arguments, kwargs: sim_common)
 sim_atb = shared_library('atb', 'ascend/atb.cpp', cpp_args: sim_arguments, link_with: sim_rt, kwargs: sim_common)
 sim_queue = shared_library('npu_queue', 'ascend/task_queue.cpp', link_with: sim_acl, kwargs: sim_common)

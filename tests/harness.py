@@ -1,5 +1,7 @@
 """Runs programs under the built shim, and reads their traces with the built command."""
 
+from __future__ import annotations
+
 import json
 import os
 import shlex

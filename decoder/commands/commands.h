@@ -13,6 +13,8 @@ int command_diff(const struct arguments *arguments);
 int command_export(const struct arguments *arguments);
 int command_pack(const struct arguments *arguments);
 int command_top(const struct arguments *arguments);
+int command_demo(const struct arguments *arguments);
+int command_jupyter(const struct arguments *arguments);
 int command_dump(const struct arguments *arguments);
 int command_doctor(const struct arguments *arguments);
 int command_check(const struct arguments *arguments);

@@ -17,16 +17,25 @@ static const char *absolute(const char *path) {
     return realpath(path, resolved) ? text("%s", resolved) : NULL;
 }
 
-const char *shim_path(void) {
-    static const char *const places[] = {"../shim", GT_LIBRARY_FROM_COMMAND, "."};
-    const char *self = either(absolute("/proc/self/exe"), "");
+const char *own_folder(void) {
+    const char *self = either(absolute("/proc/self/exe"), "./");
+    return text("%.*s", (int)(base_name(self) - self - 1), self);
+}
+
+const char *installed_file(const char *name, const char *build_folder,
+                           const char *installed_folder) {
+    const char *places[] = {text("../%s", build_folder), installed_folder, "."};
     for (size_t i = 0; i < GT_COUNT(places); i++) {
-        const char *path =
-            absolute(text("%.*s%s/libgputrace.so", (int)(base_name(self) - self), self, places[i]));
+        const char *folder = *places[i] == '/' ? places[i] : text("%s/%s", own_folder(), places[i]);
+        const char *path = absolute(text("%s/%s", folder, name));
         if (path)
             return path;
     }
-    fail("libgputrace.so is not installed beside %s", self);
+    fail("%s is not installed in %s/%s", name, own_folder(), installed_folder);
+}
+
+const char *shim_path(void) {
+    return installed_file("libgputrace.so", "shim", GT_LIBRARY_FROM_COMMAND);
 }
 
 int command_lib(const struct arguments *arguments) {

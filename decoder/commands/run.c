@@ -56,9 +56,10 @@ static void write_short_report(const struct diagnosis *diagnosis, struct view_op
     fclose(memory);
     while (size > TERMINATION_MESSAGE_LIMIT || (size && content[size - 1] != '\n'))
         size--;
-    FILE *file = output_open(path);
-    fwrite(content, 1, size, file);
-    output_close(file, path);
+    // In place: a container's termination log is a mount point, which cannot be renamed over.
+    FILE *file = text_is(path, "-") ? stdout : fopen(path, "we");
+    if (!file || fwrite(content, 1, size, file) != size || fclose(file) != 0)
+        fail("cannot write %s: %s", path, strerror(errno));
     free(content);
 }
 
@@ -198,6 +199,15 @@ static void write_status(const struct job *job, int status, const struct rusage 
     }
 }
 
+// Helpers such as multiprocessing's resource tracker end a moment after their parent.
+static bool children_go_on(void) {
+    enum { STEPS = 50, STEP_US = 10000 };
+    pid_t orphan = 0;
+    for (int step = 0; step < STEPS && (orphan = waitpid(-1, NULL, WNOHANG)) >= 0; step += !orphan)
+        usleep(orphan ? 0 : STEP_US);
+    return orphan == 0;
+}
+
 // Dies of the same signal, without a second core dump. Process 1 cannot, and returns a shell's
 // code.
 static int exit_like(int status) {
@@ -257,10 +267,7 @@ int command_run(const struct arguments *arguments) {
     signal(SIGPIPE, SIG_IGN);
     write_status(&job, status, &usage, kernel_kills() > kills);
     report(&job, status != 0);
-    pid_t orphan;
-    while ((orphan = waitpid(-1, NULL, WNOHANG)) > 0)
-        ;
-    if (orphan == 0)
+    if (children_go_on())
         fprintf(stderr, "gputrace: %s\n",
                 say("the command has ended, but its children go on. Tracing continues in %s",
                     job.shown_folder));

@@ -63,7 +63,7 @@ texts list_folder(const char *folder, const char *pattern) {
     return paths;
 }
 
-// /dev/stdout and a container's mounted termination log cannot be replaced by renaming.
+// /dev/stdout, a pipe or a link must not be replaced by renaming.
 static bool is_written_in_place(const char *path) {
     struct stat status;
     return text_begins(path, "/dev/") || (lstat(path, &status) == 0 && !S_ISREG(status.st_mode));

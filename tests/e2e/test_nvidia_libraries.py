@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from harness import CACHE, SIM, doctor
+from harness import ROOT, CACHE, SIM, doctor
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 LIBRARIES = TOOLKIT / "lib64"
@@ -93,3 +95,10 @@ def test_targets_equal_cuobjdumps(library):
         == expected
         != set()
     )
+
+
+def test_the_gpu_check_passes_on_the_simulator():
+    command = [sys.executable, ROOT / "tests/gpu/check.py", "--simulator"]
+    settings = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+    result = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert (result.returncode, result.stdout.count(": passed")) == (0, 24), result.stdout

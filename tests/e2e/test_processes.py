@@ -1,11 +1,14 @@
 """Many processes make one run, and `gputrace run` looks after them."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
+import pytest
 from harness import GPUTRACE, SIM, Run, clean_environment, gputrace, program
 
 CASES = program("cases")
@@ -126,3 +129,57 @@ def test_folders_of_two_hosts_are_read_together(tracer, tmp_path):
     first = tracer.case("fill", 1, 1)
     shutil.copytree(first.folder, tmp_path / "other-host")
     assert len(first.json(tmp_path / "other-host")["processes"]) == 2
+
+
+def test_run_as_process_1_reaps_forwards_and_leaves_a_short_report(tmp_path):
+    namespace = ["unshare", "-rpf", "--kill-child"]
+    if subprocess.run([*namespace, "true"]).returncode:
+        pytest.skip("this needs a pid namespace")
+    script = f"""for rank in $(seq 40); do (RANK=$rank {CASES} server &); done; sleep 1
+        echo $PPID $(cat /proc/[0-9]*/stat 2>/dev/null | grep -c '(cases) Z'); exec {CASES} waits"""
+    command = [
+        *namespace,
+        "--mount-proc",
+        GPUTRACE,
+        "run",
+        "-o",
+        "run",
+        "--report-to",
+        "log",
+        "--",
+        "sh",
+        "-c",
+        script,
+    ]
+    process = subprocess.Popen(command, cwd=tmp_path, env=clean_environment() | {"LD_LIBRARY_PATH": str(SIM)},
+                               text=True, stdout=subprocess.PIPE)  # fmt: skip
+    assert (process.stdout.readline(), process.stdout.readline()) == ("1 0\n", "ready\n")
+    first = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+    os.kill(int(first), signal.SIGTERM)
+    assert process.wait() == 128 + signal.SIGTERM
+    assert (tmp_path / "log").read_text().startswith("OUT OF MEMORY")
+    assert (tmp_path / "log").stat().st_size <= 4096
+
+
+def test_a_short_report_goes_into_a_file_that_is_a_mount_point(tmp_path):
+    if subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("this needs a mount namespace")
+    script = 'touch host log && mount --bind host log && exec "$@"'
+    command = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        GPUTRACE,
+        "run",
+        "--report-to",
+        "log",
+        CASES,
+        "fill",
+        "9000",
+        "9000",
+    ]
+    subprocess.run(command, cwd=tmp_path, env=clean_environment() | {"LD_LIBRARY_PATH": str(SIM)})
+    assert (tmp_path / "host").read_text().startswith("OUT OF MEMORY")

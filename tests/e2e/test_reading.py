@@ -82,7 +82,7 @@ def test_the_stored_sample_of_format_1_opens_whole(tmp_path):
         assert [
             [p["events"], p["dropped"], p["devices"][0]["peak_bytes"]] for p in report["processes"]
         ] == wanted["processes"]
-    assert len(list(tmp_path.glob("*.json"))) == 2
+    assert len(list(tmp_path.glob("*.json"))) == 4
     gputrace("list", tmp_path, "--rules", tmp_path / "rules.ini")
 
 

@@ -28,9 +28,11 @@ static struct gt_event varied_event(uint64_t number) {
 // Blocks come and go at addresses that are used again, with more shapes than the model can hold.
 static struct gt_event traffic(uint64_t number) {
     uint64_t chance = gt_mix(0, number % 3 ? number : number % 999);
-    return (struct gt_event){number / 3 * GT_TIME_UNIT_NS, (chance >> 8) % 300 * 512,
+    return (struct gt_event){number / 3 * GT_TIME_UNIT_NS,
+                             (chance >> 8) % 300 * 512,
                              (chance >> 20) % 5 * 512,
                              .site = (uint32_t)(chance >> 32) % (number % 7 ? 50 : 90000),
+                             .tid = (uint32_t)(number % 11 % 3),
                              .op = (uint8_t)(1 + chance % 2 + (chance % 16 == 0) * 6)};
 }
 
