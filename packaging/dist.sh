@@ -37,7 +37,7 @@ pkg_config_libdir = '$3/usr/lib/$1-linux-gnu/pkgconfig'
 c_args = ['-ffile-prefix-map=$PWD=.', '-g1']
 c_link_args = ['-pthread', '-L$3/usr/lib/$1-linux-gnu', '-static-libgcc']
 cpp_args = ['-ffile-prefix-map=$PWD=.']
-cpp_link_args = ['-pthread', '-static-libgcc', '-static-libstdc++', '-ldl']
+cpp_link_args = ['-pthread', '-static-libgcc', '-static-libstdc++', '-Wl,--push-state,--no-as-needed,-ldl,--pop-state']
 [host_machine]
 system = 'linux'
 cpu_family = '$1'

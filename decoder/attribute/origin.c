@@ -167,6 +167,10 @@ static const char *choose_layer(const struct origin *origin, struct choice by_ru
     const struct stack *stack = origin->stack;
     // A rule on a library's own call, or a user's rule, knows better than any name around it.
     bool rule_leads = by_rule.rule && by_rule.rule->priority >= LABEL_PRIORITY;
+    // In stripped code, the Python line that called it says more than an offset.
+    const struct frame *frame = origin->frame && !origin->frame->function && origin->python_line
+                                    ? origin->python_line
+                                    : origin->frame;
     const char *candidates[] = {rule_leads ? layer_of_rule(by_rule) : NULL,
                                 scope_named(stack, GT_SCOPE_LIBRARY),
                                 scope_named(stack, GT_SCOPE_RANGE),
@@ -174,7 +178,7 @@ static const char *choose_layer(const struct origin *origin, struct choice by_ru
                                 scope_named(stack, GT_SCOPE_GRAPH),
                                 scope_named(stack, GT_SCOPE_COMPONENT),
                                 by_rule.rule ? layer_of_rule(by_rule) : NULL,
-                                origin->frame ? layer_of_frame(origin->frame) : NULL,
+                                frame ? layer_of_frame(frame) : NULL,
                                 stack->frames.count ? layer_of_frame(stack->frames.items[0])
                                                     : NULL};
     for (size_t i = 0; i < GT_COUNT(candidates); i++)

@@ -142,6 +142,7 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
     size_t shown = 0;
     bool has_begun = !origin->frame;
     const struct frame *script = NULL;
+    const struct frame *last = NULL;
     EACH(frame, origin->stack->frames)
         if (!script && (*frame)->is_python && !package_of((*frame)->file) &&
             !frame_is_plumbing(*frame))
@@ -151,12 +152,16 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
         bool is_own = *frame == script;
         has_begun |= *frame == origin->frame;
         script = is_own ? NULL : script;
+        // Of a stripped library, one offset is enough if Python frames are still to come.
+        bool adds_nothing = !(*frame)->function && last && !last->function && origin->python_line &&
+                            last->module == (*frame)->module;
         if (!in_full && !is_own &&
-            (!has_begun || (origin->frame && frame_is_plumbing(*frame)) ||
+            (!has_begun || adds_nothing || (origin->frame && frame_is_plumbing(*frame)) ||
              shown + (script != NULL) >= STACK_ROWS))
             continue;
         page_row(page, frame_text(*frame, in_full));
         shown++;
+        last = *frame;
     }
 }
 

@@ -109,3 +109,22 @@ def test_nvtx(tracer, tmp_path, library):
         "decoder": 2,
         "main": 1,
     }
+
+
+def test_stripped_code_is_named_by_the_python_that_called_it(tracer, tmp_path):
+    (tmp_path / "lib.c").write_text(
+        """int cudaMalloc(void **, long);
+        static int inner(void) { void *m; return cudaMalloc(&m, 1L << 35); }
+        static int outer(void) { return inner(); }
+        int entry(void) { return outer(); }"""
+    )
+    (tmp_path / "app.py").write_text(
+        "import ctypes\ndef infer(): ctypes.CDLL('./lib.so').entry()\ninfer()"
+    )
+    subprocess.run(
+        ["cc", "-s", "-shared", "-fPIC", "lib.c", SIM / "libcudart.so.13", "-o", "lib.so"],
+        cwd=tmp_path,
+        check=True,
+    )
+    run = tracer.preload([sys.executable, "app.py"])
+    assert run.verdict["request"]["layer"] == "infer" and run.text().count("lib.so+0x") == 1
