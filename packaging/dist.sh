@@ -73,6 +73,8 @@ make_dist() {
     mkdir -p "$folder" dist
     rm -f "$folder"/*.whl
     write_notices "$libraries" >"$folder/THIRD-PARTY.txt"
+    # Some of these compilers would put their own folder into every RPATH.
+    sed -i -E 's/-rpath +[^ }]+//' "$compilers"/lib/gcc/*/*/*specs
     write_cross_file "$machine" "$compilers" "$libraries" >"$folder/cross.ini"
     PATH=$tools:$PATH PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 _PYTHON_HOST_PLATFORM=linux-$machine "$tools/python" -m build --wheel --no-isolation -x -o "$folder" \
         "-Cbuild-dir=$folder/meson" "-Csetup-args=--cross-file=$PWD/$folder/cross.ini" -Csetup-args=-Dprefer_static=true \

@@ -152,9 +152,8 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
         bool is_own = *frame == script;
         has_begun |= *frame == origin->frame;
         script = is_own ? NULL : script;
-        // Of a stripped library, one offset is enough if Python frames are still to come.
-        bool adds_nothing = !(*frame)->function && last && !last->function && origin->python_line &&
-                            last->module == (*frame)->module;
+        // Of stripped code, one offset is enough if Python frames are still to come.
+        bool adds_nothing = !(*frame)->function && last && !last->function && origin->python_line;
         if (!in_full && !is_own &&
             (!has_begun || adds_nothing || (origin->frame && frame_is_plumbing(*frame)) ||
              shown + (script != NULL) >= STACK_ROWS))

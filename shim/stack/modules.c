@@ -4,9 +4,11 @@
 #include "shim/stack/site.h"
 #include "shim/trace/notes.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 enum { MODULE_LIMIT = 8192, BUILD_ID_MAX = 64 };
@@ -64,6 +66,8 @@ static void read_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) * se
 
 static const char *absolute_path(const char *name) {
     static char path[PATH_MAX];
+    if (!name[0] && !getauxval(AT_BASE)) // started as "ld.so PROGRAM", so the executable is ld.so
+        name = program_invocation_name;
     if (!name[0]) {
         ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);
         path[GT_MAX(length, 0)] = 0;

@@ -29,7 +29,7 @@ def lines_to_run(page):
     )
 
 
-@pytest.mark.parametrize("page", filter(lines_to_run, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(lines_to_run, PAGES)), ids=lambda page: page.name)
 def test_the_commands_of_a_page(tmp_path, page):
     (tmp_path / "app.py").write_text(APP)
     (tmp_path / "build").symlink_to(GPUTRACE.parent.parent)

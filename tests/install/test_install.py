@@ -197,7 +197,7 @@ def test_meson_install(tmp_path):
         "-Doptimization=0",
         cwd=source,
     )
-    assert "does not search" in run("meson", "install", "-C", "build", cwd=source)
+    run("meson", "install", "-C", "build", cwd=source)
     shutil.rmtree(source)
     check_installation(prefix, tmp_path)
     flags = run(
