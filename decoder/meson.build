@@ -27,8 +27,8 @@ decoder_sources = files(
   'render/series.c', 'render/timeline.c', 'render/view_options.c', 'render/viewer.c',
   'replay/all.c', 'replay/failures.c', 'replay/process.c', 'replay/story.c', 'replay/track.c',
   'symbols/binary.c', 'symbols/names.c', 'symbols/stack.c',
-  'util/arena.c', 'util/files.c', 'util/index.c', 'util/language.c', 'util/progress.c',
-  'util/text.c',
+  'util/arena.c', 'util/files.c', 'util/index.c', 'util/language.c', 'util/list.c',
+  'util/progress.c', 'util/text.c',
 )
 decoder_dependencies = [
   zstd, dl, dependency('threads'), dependency('libdw'), dependency('libelf'), dependency('jansson'), dependency('inih'),

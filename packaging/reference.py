@@ -1,4 +1,4 @@
-"""Writes docs/commands.md and the man page from the command's help: reference.py GPUTRACE [--check]"""
+"""Writes docs/commands.md and the man page from --help: reference.py GPUTRACE [--check]"""
 
 import re
 import subprocess

@@ -257,9 +257,12 @@ static void compare_settings(struct comparison *comparison) {
         return;
     if (!pair[0] && !pair[1])
         pair[0] = comparison->diagnoses[0]->processes.items[0];
-    for (int side = 0; side < 2; side++)
-        if (!pair[side])
-            pair[side] = counterparts_of(pair[!side], comparison->diagnoses[side]).items[0];
+    for (int side = 0; side < 2; side++) {
+        process_list others = !pair[side] && pair[!side]
+                                  ? counterparts_of(pair[!side], comparison->diagnoses[side])
+                                  : (process_list){0};
+        pair[side] = others.count ? others.items[0] : pair[side];
+    }
     comparison->environment =
         compare_environments(pair, concerns_start(comparison, 0) || concerns_start(comparison, 1));
 }

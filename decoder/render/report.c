@@ -149,8 +149,8 @@ static void print_stack(struct page *page, struct process *process, uint32_t sit
             script = *frame;
     page->label = tr("Stack");
     EACH(frame, origin->stack->frames) {
-        bool is_own = *frame == script;
-        has_begun |= *frame == origin->frame;
+        bool is_own = script && *frame == script;
+        has_begun |= origin->frame && *frame == origin->frame;
         script = is_own ? NULL : script;
         // Of stripped code, one offset is enough if Python frames are still to come.
         bool adds_nothing = !(*frame)->function && last && !last->function && origin->python_line;

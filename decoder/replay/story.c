@@ -244,7 +244,7 @@ static void add_devices(struct teller *teller) {
     EACH_BOOK(book, known)
         count += book->allocations > 0;
     EACH_BOOK(book, known) {
-        if (!book->allocations)
+        if (!book->allocations || !count)
             continue;
         size_t accounts = accounts_of(known)->count;
         struct story_limits limits = {teller->limits.points / count + 1,

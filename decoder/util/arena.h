@@ -3,8 +3,6 @@
 
 #include "format/bytes.h"
 
-#include <string.h>
-
 enum { EXIT_BAD_INPUT = 2 };
 
 __attribute__((returns_nonnull)) void *arena_alloc(size_t size);
@@ -17,18 +15,7 @@ static inline void require_memory(bool succeeded) {
 }
 
 // Makes room for one more zeroed element; the capacity follows from the count.
-static inline void arena_grow(void *array_pointer, size_t count, size_t element_size) {
-    uint8_t *array;
-    memcpy(&array, array_pointer, sizeof array);
-    if ((count & (count - 1)) == 0) {
-        uint8_t *bigger = arena_alloc((count ? 2 * count : 1) * element_size);
-        if (count)
-            memcpy(bigger, array, count * element_size);
-        memcpy(array_pointer, &bigger, sizeof bigger);
-        array = bigger;
-    }
-    memset(array + count * element_size, 0, element_size);
-}
+void arena_grow(void *array_pointer, size_t count, size_t element_size);
 
 #define NEW(type) ((type *)arena_alloc(sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)arena_alloc(sizeof(type) * (count)))

@@ -70,7 +70,8 @@ def test_colour_on_a_terminal_only(tracer, no_color, is_coloured):
 
 
 COMPLETE = {
-    "bash": """. "$0/gputrace.bash"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gputrace "$1"; echo "${COMPREPLY[@]}" """,
+    "bash": """. "$0/gputrace.bash"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+               _gputrace "$1"; echo "${COMPREPLY[@]}" """,
     "zsh": """words=("$@"); CURRENT=$#; compadd() { echo $@ }; _describe() { echo ${${(P)2}%%:*} }
               file=$0/gputrace.zsh; () { . $file }""",
 }

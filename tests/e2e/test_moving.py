@@ -41,12 +41,14 @@ def test_redaction_leaves_no_name_and_keeps_the_answer(tracer, tmp_path):
     home = tmp_path / "home/mallory"
     home.mkdir(parents=True)
     (home / "job.py").write_text(
-        "import ctypes\nctypes.CDLL('libcudart.so.13').cudaMalloc(b'12345678', ctypes.c_size_t(1 << 35))\n"
+        "import ctypes\n"
+        "ctypes.CDLL('libcudart.so.13').cudaMalloc(b'12345678', ctypes.c_size_t(1 << 35))\n"
         f"raise OSError('mallory@{socket.gethostname()} cannot read /home/mallory/data')"
     )
     folder = tmp_path / "run"
-    gputrace("run", "-o", folder, "--", sys.executable, home / "job.py", "--project=zebra", expect=1,
-             cwd=home, LD_LIBRARY_PATH=f"{program('../../sim')}:/scratch/mallory/lib")  # fmt: skip
+    gputrace("run", "-o", folder, "--", sys.executable, home / "job.py", "--project=zebra",
+             expect=1, cwd=home,
+             LD_LIBRARY_PATH=f"{program('../../sim')}:/scratch/mallory/lib")  # fmt: skip
     contents = []
     for options in ([], ["--redact"]):
         bundle = pack(Run(folder), *options)
@@ -101,8 +103,16 @@ def running(tracer):
 
 def test_every_reader_works_on_a_running_program(running, tmp_path):
     run, _ = running
-    readers = [["report"], ["timeline"], ["dump"], ["top"], ["view"], ["pack"], ["diff", run.folder],
-               *(["export", name] for name in ("perfetto", "pprof", "torch", "folded", "csv"))]  # fmt: skip
+    readers = [
+        ["report"],
+        ["timeline"],
+        ["dump"],
+        ["top"],
+        ["view"],
+        ["pack"],
+        ["diff", run.folder],
+        *(["export", name] for name in ("perfetto", "pprof", "torch", "folded", "csv")),
+    ]
     for words in readers:
         assert gputrace(*words, run.folder, cwd=tmp_path).stdout
     assert Run(tmp_path / "run1.gtpack").report["processes"][0]["end"] == "running"

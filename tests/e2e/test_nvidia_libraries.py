@@ -3,13 +3,12 @@
 import os
 import re
 import shutil
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from harness import ROOT, CACHE, SIM, doctor
+from harness import CACHE, ROOT, SIM, doctor
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 LIBRARIES = TOOLKIT / "lib64"

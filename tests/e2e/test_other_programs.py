@@ -17,7 +17,9 @@ func main() {
     var group sync.WaitGroup
     for i := 0; i < 50; i++ {
         group.Add(1)
-        go func() { defer group.Done(); defer func() { recover() }(); var p *int; runtime.GC(); *p = 1 }()
+        go func() {
+            defer group.Done(); defer func() { recover() }(); var p *int; runtime.GC(); *p = 1
+        }()
     }
     group.Wait()
     out, _ := exec.Command("echo", "done").Output()

@@ -135,8 +135,10 @@ def test_run_as_process_1_reaps_forwards_and_leaves_a_short_report(tmp_path):
     namespace = ["unshare", "-rpf", "--kill-child"]
     if subprocess.run([*namespace, "true"]).returncode:
         pytest.skip("this needs a pid namespace")
-    script = f"""for rank in $(seq 40); do (RANK=$rank {CASES} server &); done; sleep 1
-        echo $PPID $(cat /proc/[0-9]*/stat 2>/dev/null | grep -c '(cases) Z'); exec {CASES} waits"""
+    script = f"""for rank in $(seq 40); do (RANK=$rank {CASES} server &); done
+        while grep -qs "(cases) [RSD]" /proc/[0-9]*/stat; do sleep 0.1; done; sleep 1
+        echo $PPID $(cat /proc/[0-9]*/stat 2>/dev/null | grep -c '(cases) Z')
+        exec {CASES} waits"""
     command = [
         *namespace,
         "--mount-proc",

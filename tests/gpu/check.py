@@ -88,7 +88,8 @@ def link(side, runtime):
 def judge(name, plain, run):
     kind, look, wanted = CASES[name]
     if run.process.returncode != plain.process.returncode or plain.process.returncode not in (0, 1):
-        return f"FAILED: exit code {run.process.returncode}, untraced {plain.process.returncode}: {run.process.stderr}"
+        codes = f"exit code {run.process.returncode}, untraced {plain.process.returncode}"
+        return f"FAILED: {codes}: {run.process.stderr}"
     try:
         found = run.verdict["kind"], look(run)
     except (AssertionError, LookupError) as error:
