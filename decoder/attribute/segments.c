@@ -40,3 +40,16 @@ segment_list segments_of(struct process *process, block_list blocks) {
     }
     return segments;
 }
+
+void segment_join_neighbours(struct process *process, struct segment *segment) {
+    struct gt_block *last = NULL;
+    EACH(block, segment->blocks) {
+        if (last && last->key + last->bytes == block->key &&
+            holder_of_account(process, last->account, 0).role ==
+                holder_of_account(process, block->account, 0).role)
+            last->bytes += block->bytes;
+        else
+            *(last = last ? last + 1 : block) = *block;
+    }
+    segment->blocks.count = last ? (size_t)(last - segment->blocks.items) + 1 : 0;
+}

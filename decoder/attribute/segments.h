@@ -15,3 +15,5 @@ typedef LIST(struct segment) segment_list;
 
 // `blocks` is from blocks_of. Neighbouring mappings of a cache make one segment.
 segment_list segments_of(struct process *process, block_list blocks);
+// Makes one block of those that touch and have one role, under the first one's account.
+void segment_join_neighbours(struct process *process, struct segment *segment);

@@ -12,7 +12,7 @@
 
 // For the whole page, shared among its processes. They keep the file under 10 MB.
 enum { POINTS = 24000, CHANGES = 280000, SPANS = 24000, MAP_BLOCKS = 60000, MARKS = 4000 };
-enum { SMALLEST_SHARE = 32, COARSE = 16 };
+enum { SMALLEST_SHARE = 32 };
 
 struct writer {
     struct catalogue catalogue;
@@ -44,14 +44,17 @@ static int caches_and_largest_first(const void *left, const void *right) {
                                                               : COMPARE(a->address, b->address));
 }
 
-// A segment with more blocks than there is room for is left out whole.
+// A segment that has too many blocks even after they are joined is left out whole.
 static json_t *map_json(struct writer *writer, struct process *process, block_list blocks,
                         size_t room) {
     segment_list segments = segments_of(process, blocks);
     json_t *map = json_pack("{so}", "count", number_json(segments.count));
     json_t *list = put_array(map, "segments");
+    bool is_crowded = blocks.count > room;
     SORT(segments, caches_and_largest_first);
     EACH(segment, segments) {
+        if (is_crowded)
+            segment_join_neighbours(process, segment);
         if (segment->blocks.count >= room)
             continue;
         room -= segment->blocks.count + 1;
@@ -100,8 +103,7 @@ static json_t *track_json(struct writer *writer, struct process *process, const 
         APPEND_NUMBERS(points,
                        microseconds(writer, process, point->level.time) -
                            microseconds(writer, process, last.time),
-                       (int64_t)(point->level.tensor_bytes - last.tensor_bytes),
-                       point->landmarks | (point->is_coarse ? COARSE : 0),
+                       (int64_t)(point->level.tensor_bytes - last.tensor_bytes), point->landmarks,
                        (int64_t)walk.change_count);
         last = point->level;
         if (point->blocks.count && maps)

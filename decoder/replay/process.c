@@ -146,9 +146,11 @@ static void find_end(const struct run *run, struct process *process) {
 }
 
 static void take_requested_snapshots(struct process *process) {
-    EACH_BOOK(book, process)
-        process->at_requested_time[book->device] =
-            snapshot_of(process, (unsigned)book->device, GT_NOW);
+    EACH_BOOK(book, process) {
+        struct gt_snapshot *snapshot = &process->at_requested_time[book->device];
+        *snapshot = snapshot_of(process, (unsigned)book->device, GT_NOW);
+        snapshot->level.time = snapshot->level.time ? process->summary->ledger.time : 0;
+    }
 }
 
 // Before the ring's first event, the history is all there is.

@@ -105,8 +105,7 @@ static void recall(struct teller *teller, struct device_teller *device, struct p
     SORT(list, by_time);
     EACH(moment, list)
         track_add(&device->builder, &moment->snapshot, moment->snapshot.level.time,
-                  moment->landmarks)
-            ->is_coarse = true;
+                  moment->landmarks);
     add_watch(device, process, GT_NOW, summary->ledger.time, 0);
     gt_accounts_mark(book, GT_WATCH_INTERVAL, summary->ledger.time);
 }

@@ -17,7 +17,6 @@ struct point {
     struct gt_holding *changes; // each account's new bytes, where they differ from the last point's
     size_t change_count;
     unsigned landmarks;
-    bool is_coarse;    // from before the ring's first event
     block_list blocks; // at a landmark that the ring still holds
 };
 

@@ -66,13 +66,13 @@ static void thin(struct track_builder *builder) {
     memset(builder->scratch, 0, builder->accounts * sizeof *builder->scratch);
     if (thinned.count > track->count / 4 * 3)
         builder->gap = GT_MIN(builder->gap, UINT64_MAX / 4) * 2;
-    builder->stride *= 2;
+    builder->stride = GT_MIN(builder->stride, UINT64_MAX / 4) * 2;
     free(track->points);
     *track = thinned;
 }
 
 void track_fit_limits(struct track_builder *builder) {
-    enum { FEWEST_POINTS = 96 }; // more than there can be landmarks
+    enum { FEWEST_POINTS = 32 }; // more than there can be landmarks
     if (builder->track.count > FEWEST_POINTS && (builder->track.count > builder->limits.points ||
                                                  builder->changes > builder->limits.changes))
         thin(builder);

@@ -7,6 +7,8 @@
 // A thread that makes few calls is not worth the memory. Past a limit, recall starts afresh.
 enum { WALKS_BEFORE_RECALL = 32, TRAILS_A_START = 4, PLACE_LIMIT = 1 << 18, SITE_LIMIT = 1 << 16 };
 
+enum { DEEPEST_STACK = 64 << 20 };
+
 struct known_trail {
     struct known_trail *next;
     uint64_t seed;
@@ -74,8 +76,9 @@ static void find_own_stack(struct gt_recall *recall) {
     if (pthread_getattr_np(pthread_self(), &attributes) != 0)
         return;
     if (pthread_attr_getstack(&attributes, &low, &size) == 0) {
-        recall->low = (uintptr_t)low;
-        recall->high = recall->low + size;
+        // With no limit on its size, the main stack is said to reach down to the heap.
+        recall->high = (uintptr_t)low + size;
+        recall->low = recall->high - GT_MIN(size, (size_t)DEEPEST_STACK);
     }
     pthread_attr_destroy(&attributes);
 }

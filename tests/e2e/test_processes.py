@@ -153,8 +153,13 @@ def test_run_as_process_1_reaps_forwards_and_leaves_a_short_report(tmp_path):
         "-c",
         script,
     ]
-    process = subprocess.Popen(command, cwd=tmp_path, env=clean_environment() | {"LD_LIBRARY_PATH": str(SIM)},
-                               text=True, stdout=subprocess.PIPE)  # fmt: skip
+    process = subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        env=clean_environment() | {"LD_LIBRARY_PATH": str(SIM)},
+        text=True,
+        stdout=subprocess.PIPE,
+    )
     assert (process.stdout.readline(), process.stdout.readline()) == ("1 0\n", "ready\n")
     first = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
     os.kill(int(first), signal.SIGTERM)

@@ -1,5 +1,7 @@
 """The viewer, in Chromium."""
 
+import shutil
+
 import pytest
 from founding import fastdeploy, mindie, mnn
 from harness import GIB, MIB
@@ -138,3 +140,14 @@ def test_a_long_run_stays_small_and_keeps_its_peak_and_failure(
     assert "Failure" in page.inner_text("#when") and holders(page) == run.holders()
     page.click("#tensorPeak")
     assert holders(page)["take"] == run.device["tensor_peak_bytes"] > 3 * GIB
+
+
+def test_many_ranks_share_the_size_of_one(tracer, view, tmp_path):
+    run = tracer.case("long_run", 100_000, binary="tensors")
+    [trace] = run.folder.iterdir()
+    for copy in range(15):
+        shutil.copy(trace, run.folder / f"{copy}.gputrace")
+    page = view(run.folder)
+    assert (tmp_path / "view.html").stat().st_size < 10_000_000
+    page.select_option("#track", index=0)
+    assert page.locator(".chart").count() == 16 and colours(page)[IDLE]

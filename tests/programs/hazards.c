@@ -85,13 +85,17 @@ static void *allocate_once(void *unused) {
     return unused;
 }
 
-CASE(short_threads) {
-    pthread_attr_t small;
+static const pthread_attr_t *small_stack(void) {
+    static pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 64 * KIB); // where that is below the minimum, it is refused
+    return &small;
+}
+
+CASE(short_threads) {
     for (unsigned long i = 0; i < number(0); i++) {
         pthread_t thread;
-        REQUIRE(!pthread_create(&thread, &small, allocate_once, NULL) &&
+        REQUIRE(!pthread_create(&thread, small_stack(), allocate_once, NULL) &&
                 !pthread_join(thread, NULL));
     }
     return 0;
@@ -179,7 +183,7 @@ static void *hold_briefly(void *unused) {
 static void run_threads(void *(*work)(void *), int count) {
     pthread_t all[count];
     for (int i = 0; i < count; i++)
-        REQUIRE(!pthread_create(&all[i], NULL, work, NULL));
+        REQUIRE(!pthread_create(&all[i], small_stack(), work, NULL));
     for (int i = 0; i < count; i++)
         pthread_join(all[i], NULL);
 }
