@@ -155,18 +155,22 @@ static inline uint64_t module_hash(const struct gt_python_layout *layout, uintpt
     return gt_mix(gt_hash_pair(module, type), offset ? word_at(module + (uintptr_t)offset) : 0);
 }
 
+// The last eight characters; the word lies within the object.
+static inline uint64_t end_of_text(const struct gt_python_layout *layout, uintptr_t text) {
+    return word_at(text + layout->ascii_data + word_at(text + GT_PY_SIZE) - 8);
+}
+
 // A freed code object's address is reused, so its name, file and line go into its identity too.
-// The words read from the strings lie within the objects, and end at their last characters.
+// The file's hash comes in with `seed`.
 static inline uint64_t code_hash(const struct gt_python_layout *layout, uintptr_t code,
-                                 uint64_t seed, uint64_t *name_length) {
-    uintptr_t name = word_at(code + layout->code_name);
-    uintptr_t file = word_at(code + layout->code_file);
-    *name_length = word_at(name + GT_PY_SIZE);
-    uint64_t name_end = word_at(name + layout->ascii_data + *name_length - 8);
-    uint64_t file_end = word_at(file + layout->ascii_data + word_at(file + GT_PY_SIZE) - 8);
+                                 uint64_t seed) {
     uint64_t line = (uint32_t)int_at(code + layout->code_first_line);
-    return gt_fold((code + (line << 44) + (file << 17)) ^ 0xe7037ed1a0b428dbULL,
-                   (name_end + file_end * 31) ^ seed);
+    return gt_fold((code + (line << 44)) ^ 0xe7037ed1a0b428dbULL,
+                   end_of_text(layout, word_at(code + layout->code_name)) ^ seed);
+}
+
+static inline uint64_t file_hash(const struct gt_python_layout *layout, uintptr_t file) {
+    return gt_mix(file << 17, end_of_text(layout, file));
 }
 
 static inline int32_t offset_of(const struct gt_python_layout *layout, uintptr_t frame,
@@ -195,31 +199,34 @@ read_frames(const struct gt_python_layout *layout, uintptr_t thread_state,
         frame = word_at(frame + (uintptr_t)layout->cframe_frame);
 
     uint64_t hash = 0;
+    uintptr_t file = 0;
+    uint64_t of_file = 0;
     size_t count = 0;
     for (; frame && count < GT_PYTHON_FRAMES; frame = word_at(frame + layout->frame_previous)) {
         uint8_t entry = layout->frame_entry ? *(const uint8_t *)(frame + layout->frame_entry) : 1;
         if (layout->minor >= 12 && entry >= GT_PY_FIRST_C_OWNER) {
             if (stack && count)
                 stack->frames[count - 1].is_entry = true;
-            hash++;
+            hash += gt_mix(0, count);
             continue;
         }
         uintptr_t code = word_at(frame + layout->frame_code) & ~(uintptr_t)GT_PY_REFERENCE_TAGS;
         if (!code || word_at(code + GT_PY_TYPE) != code_type)
             continue;
-        uint64_t name_length;
+        uint64_t name_length = word_at(word_at(code + layout->code_name) + GT_PY_SIZE);
+        if (word_at(code + layout->code_file) != file) // neighbours often share theirs
+            of_file = file_hash(layout, file = word_at(code + layout->code_file));
         struct gt_python_frame out = {.code = code,
                                       .offset = offset_of(layout, frame, code),
                                       .is_entry = layout->minor < 12 && entry};
-        hash = code_hash(layout, code,
-                         hash + (2 * (uint64_t)(uint32_t)out.offset + out.is_entry) *
-                                    0x9e3779b97f4a7c15ULL,
-                         &name_length);
+        // A sum, so that no frame's product waits for the last one's. The seed keeps their order.
+        uint64_t place = (uint64_t)(uint32_t)out.offset << 16 | count << 1 | out.is_entry;
+        hash += code_hash(layout, code, of_file + place * 0x9e3779b97f4a7c15ULL);
         if (name_length < 64 && method_lengths >> name_length & 1) // with its padding, a whole word
             out.method = (uint8_t)method_of(
                 name_length, word_at(word_at(code + layout->code_name) + layout->ascii_data));
         if (out.method && (out.module = module_of(layout, frame, code)))
-            hash += module_hash(layout, out.module);
+            hash += gt_mix(module_hash(layout, out.module), count);
         if (stack)
             stack->frames[count] = out;
         count++;
@@ -256,8 +263,8 @@ void gt_python_capture(struct gt_python_stack *stack) {
 static uint32_t intern_function(uintptr_t code) {
     static char name[512];
     static char file[2048];
-    uint64_t name_length;
-    uint64_t identity = code_hash(gt_python, code, 0, &name_length);
+    uint64_t identity =
+        code_hash(gt_python, code, file_hash(gt_python, word_at(code + gt_python->code_file)));
     uint32_t id = (uint32_t)gt_shared_get(&functions, identity);
     if (id)
         return id;
