@@ -163,14 +163,16 @@ static const char *enclosing_module(const struct stack *stack) {
     return by_class;
 }
 
+const struct frame *telling_frame(const struct origin *origin) {
+    return origin->frame && !origin->frame->function && origin->python_line ? origin->python_line
+                                                                            : origin->frame;
+}
+
 static const char *choose_layer(const struct origin *origin, struct choice by_rule) {
     const struct stack *stack = origin->stack;
     // A rule on a library's own call, or a user's rule, knows better than any name around it.
     bool rule_leads = by_rule.rule && by_rule.rule->priority >= LABEL_PRIORITY;
-    // In stripped code, the Python line that called it says more than an offset.
-    const struct frame *frame = origin->frame && !origin->frame->function && origin->python_line
-                                    ? origin->python_line
-                                    : origin->frame;
+    const struct frame *frame = telling_frame(origin);
     const char *candidates[] = {rule_leads ? layer_of_rule(by_rule) : NULL,
                                 scope_named(stack, GT_SCOPE_LIBRARY),
                                 scope_named(stack, GT_SCOPE_RANGE),

@@ -18,6 +18,9 @@ void origin_use_rules(const struct rules *rules);
 const struct rules *origin_rules(void);
 const struct origin *origin_of(struct process *process, uint64_t site);
 struct origin origin_of_account(struct process *process, const struct gt_account_key *key);
+// The origin's frame; but in stripped code, the Python line that called it says more than an
+// offset.
+const struct frame *telling_frame(const struct origin *origin);
 bool frame_is_plumbing(struct frame *frame);
 
 // model.layers.17.mlp becomes model.layers.*.mlp.

@@ -61,7 +61,7 @@ const char *physical_device(const struct trace *trace, unsigned device) {
 
 const char *place_of_site(struct process *process, uint64_t site) {
     const struct origin *origin = origin_of(process, site);
-    const struct frame *frame = origin->frame;
+    const struct frame *frame = telling_frame(origin);
     if (!frame && origin->stack->frames.count)
         frame = origin->stack->frames.items[0];
     return frame ? frame_text(frame, false) : tr("an unknown place");
