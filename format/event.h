@@ -39,8 +39,10 @@ enum gt_op {
     GT_OP_POOL = 32,
     GT_OP_POOL_LIMIT = 33,   // the most that a framework's pool may hold
     GT_OP_STEP = 34,         // a step, or a phase of one, begins
-    GT_OP_SHAPE = 35,        // a live tensor gets its shape and type
+    GT_OP_SAVED = 35,        // a live tensor is kept for a backward pass
     GT_OP_LOAD_LIBRARY = 36, // of the vendor's, other than its driver; only if it failed
+    GT_OP_GRADIENT = 37,     // a live tensor is a parameter's gradient
+    GT_OP_KEPT = 38,         // a variable of the program keeps a tensor alive
     GT_OP_COUNT = 64,        // room for later operations, which readers pass over
 };
 
@@ -67,18 +69,25 @@ enum gt_phase {
     GT_PHASE_OPTIMIZER = 4,
     GT_PHASE_PREFILL = 5,
     GT_PHASE_DECODE = 6,
+    GT_PHASE_COUNT
 };
+
+// A pass is one round through a model, with the backward pass that may follow.
+static inline bool gt_phase_begins_pass(uint64_t phase) {
+    return phase == GT_PHASE_FORWARD || phase == GT_PHASE_PREFILL || phase == GT_PHASE_DECODE;
+}
 
 // Frameworks' pools are numbered from 1 in each trace. 0 is a pool that no note describes.
 enum { GT_POOL_LIMIT = 256 };
 
 enum gt_event_flag {
-    GT_EVENT_PENDING = 1,   // a free whose real call had not returned
-    GT_EVENT_TAKEN = 2,     // in a tail only: the pending record was copied to the ring
-    GT_EVENT_CAPTURING = 4, // some stream of the process was being captured
-    GT_EVENT_DEFERRED = 8,  // became a graph node: it has no effect until the graph runs
-    GT_EVENT_REPLAYED = 16, // the effect of such a node, at the graph's launch
-    GT_EVENT_QUERY = 32,    // asked by the shim, not by the program
+    GT_EVENT_PENDING = 1,       // a free whose real call had not returned
+    GT_EVENT_TAKEN = 2,         // in a tail only: the pending record was copied to the ring
+    GT_EVENT_CAPTURING = 4,     // some stream of the process was being captured
+    GT_EVENT_DEFERRED = 8,      // became a graph node: it has no effect until the graph runs
+    GT_EVENT_REPLAYED = 16,     // the effect of such a node, at the graph's launch
+    GT_EVENT_QUERY = 32,        // asked by the shim, not by the program
+    GT_EVENT_NO_GRADIENTS = 64, // a pass that builds no graph
 };
 
 // An event names a device by a slot. Each vendor has a row of slots, which a note gives: one for
@@ -125,6 +134,42 @@ static inline uint64_t gt_event_obtained(const struct gt_event *event) {
 // Of a tensor's allocation, free or refusal, and of POOL_LIMIT.
 static inline uint8_t gt_event_pool(const struct gt_event *event) {
     return (uint8_t)(event->object % GT_POOL_LIMIT);
+}
+
+// Of a tensor's allocation or refusal: its SHAPE note, or 0.
+static inline uint32_t gt_event_shape(const struct gt_event *event) {
+    return event->kind == GT_MEMORY_TENSOR ? event->object / GT_POOL_LIMIT : 0;
+}
+
+// Of STEP, whose `object` is the shape of a pass's input.
+static inline uint64_t gt_event_step(const struct gt_event *event) {
+    return event->bytes;
+}
+
+static inline uint64_t gt_event_pass(const struct gt_event *event) {
+    return event->address;
+}
+
+static inline uint64_t gt_event_input_elements(const struct gt_event *event) {
+    return event->stream;
+}
+
+static inline enum gt_phase gt_event_phase(const struct gt_event *event) {
+    return event->extra < GT_PHASE_COUNT ? (enum gt_phase)event->extra : GT_PHASE_NONE;
+}
+
+// Of GRADIENT.
+static inline uint64_t gt_event_parameter(const struct gt_event *event) {
+    return event->extra;
+}
+
+// Of KEPT: the passes that built the tensor's graph. Both are 0 if it has none.
+static inline uint64_t gt_event_oldest_pass(const struct gt_event *event) {
+    return event->bytes;
+}
+
+static inline uint64_t gt_event_newest_pass(const struct gt_event *event) {
+    return event->extra;
 }
 
 // Of a failed call: the failure inside it that caused its own. Both are 0 if there was none.
@@ -187,6 +232,12 @@ static inline int32_t gt_event_signal_code(const struct gt_event *event) {
 
 static inline uint64_t gt_event_sender_pid(const struct gt_event *event) {
     return event->extra;
+}
+
+// It tells what the program's tensors are for, and is no call to a device.
+static inline bool gt_event_only_describes(const struct gt_event *event) {
+    return event->op == GT_OP_STEP || event->op == GT_OP_SAVED || event->op == GT_OP_GRADIENT ||
+           event->op == GT_OP_KEPT;
 }
 
 static inline bool gt_event_failed(const struct gt_event *event) {

@@ -14,7 +14,7 @@ enum gt_note_kind {
     GT_NOTE_PYTHON = 7,    // caller, function, line, instance, starts an interpreter call
     GT_NOTE_SCOPE = 8,     // parent, scope kind, instance | name
     GT_NOTE_SITE = 9,      // native, python, scope, instance
-    GT_NOTE_INSTANCE = 10, // identity | class
+    GT_NOTE_INSTANCE = 10, // identity, model, is a model that was called | class, variable
     GT_NOTE_PATH = 11,     // instance | module path
     GT_NOTE_CODE = 12,     // module, targets... | file
     GT_NOTE_KERNEL = 13,   // code | name
@@ -28,7 +28,16 @@ enum gt_note_kind {
     // From version 2:
     GT_NOTE_VENDOR = 20, // first slot, slots | name
     GT_NOTE_POOL = 21,   // pool | name
-    GT_NOTE_SHAPE = 22,  // dimensions... | type, operator
+    GT_NOTE_SHAPE = 22,  // dimensions... | type, "?" if the dimensions were not kept
+    GT_NOTE_KEEPER = 23, // keeper kind, members, function | expression, type
+};
+
+enum gt_keeper_kind {
+    GT_KEEPER_TENSOR = 1,     // the expression is the tensor itself
+    GT_KEEPER_COLLECTION = 2, // a list, a dictionary or their like
+    GT_KEEPER_MODEL = 3,      // a model, or a collection of `members` of them
+    GT_KEEPER_TRACEBACK = 4,  // an exception, or a collection of `members` of them
+    GT_KEEPER_CYCLE = 5,      // objects that only refer to each other
 };
 
 enum gt_scope_kind {
@@ -38,6 +47,7 @@ enum gt_scope_kind {
     GT_SCOPE_COMPONENT = 4, // an Ascend module id
     GT_SCOPE_PARAMETER = 5, // a label: the tensor is a parameter of the instance
     GT_SCOPE_BUFFER = 6,    // a label: the instance holds the tensor in another way
+    GT_SCOPE_BACKWARD = 7,  // a backward pass: the Python frames are those of its forward pass
 };
 
 enum {

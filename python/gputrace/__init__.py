@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gputrace._command import Error, command
-from gputrace._ranges import is_traced, mark, range
+from gputrace._ranges import find_keepers, is_traced, mark, range
 
 __all__ = ["Error", "mark", "range", "report"]
 
@@ -25,6 +25,8 @@ def _own_trace() -> str:
 
 def report(path: str | os.PathLike[str] | None = None) -> dict[str, Any]:
     """What `gputrace report --json` says of a run, or with no path of this process so far."""
+    if path is None:
+        find_keepers()
     words = [command(), "report", "--json", "--", _own_trace() if path is None else os.fspath(path)]
     result = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace")
     if result.returncode:

@@ -22,6 +22,12 @@ def mark(name: str) -> None:
         _process.gputrace_v1_mark(name.encode(errors="replace"))
 
 
+def find_keepers() -> None:
+    """Records which variables keep tensors alive. An older library has no such function."""
+    if hasattr(_process, "gputrace_v1_find_keepers"):
+        _process.gputrace_v1_find_keepers()
+
+
 class range:
     """Names the memory that this thread takes inside.
 

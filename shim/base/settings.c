@@ -196,6 +196,7 @@ static void read_settings(void) {
     settings.quiet = switch_setting("GPUTRACE_QUIET", false);
     settings.launch_stacks = switch_setting("GPUTRACE_LAUNCH_STACKS", false);
     settings.python = switch_setting("GPUTRACE_PYTHON", true);
+    settings.keepers = switch_setting("GPUTRACE_KEEPERS", true);
     settings.signals = switch_setting("GPUTRACE_SIGNALS", true);
     settings.makes_room = switch_setting("GPUTRACE_MAKE_ROOM", false);
     choose_folder();

@@ -24,6 +24,7 @@ struct gt_settings {
     bool makes_room;
     bool launch_stacks;
     bool python;
+    bool keepers;
     bool signals;
     char complaint[768]; // one line on the settings that made no sense, said when tracing starts
 };

@@ -6,11 +6,13 @@
 #include "shim/main/context.h"
 #include "shim/main/signals.h"
 #include "shim/native/libunwind.h"
+#include "shim/pools/torch/torch.h"
 #include "shim/record/exceptions.h"
 #include "shim/record/kernels.h"
 #include "shim/record/part.h"
 #include "shim/record/sampling.h"
 #include "shim/record/scopes.h"
+#include "shim/record/steps.h"
 #include "shim/vendors/ascend/ascend.h"
 #include "shim/vendors/cuda/cuda.h"
 
@@ -33,6 +35,8 @@ const struct gt_part *const gt_parts[] = {
     PART(.after_fork = gt_scopes_after_fork),
     PART(.trace_begins = gt_hooks_begin_naming, .after_fork = gt_hooks_after_fork,
          .after_dlclose = gt_bindings_forget),
+    PART(.after_fork = gt_shapes_after_fork),
+    PART(.after_fork = gt_steps_after_fork),
     PART(.after_fork = gt_calls_after_fork),
     PART(.after_fork = gt_sampling_after_fork),
     PART(.driver_starts = gt_context_record_variables),
@@ -40,6 +44,7 @@ const struct gt_part *const gt_parts[] = {
     &gt_kernels_part,
     &gt_cuda_part,
     &gt_ascend_part,
+    &gt_torch_part,
     &gt_signals_part,
     NULL,
 };

@@ -46,16 +46,6 @@ static uintptr_t borrow(uintptr_t reference) {
     return reference;
 }
 
-static uintptr_t attribute_of(uintptr_t object, const char *wanted) {
-    struct gt_python_items items = gt_python_attributes_of(object, gt_python_instance_dict(object));
-    for (uintptr_t key, value; gt_python_next_item(&items, &key, &value);) {
-        char name[32];
-        if (gt_python_text(key, name, sizeof name) && strcmp(name, wanted) == 0)
-            return value;
-    }
-    return 0;
-}
-
 uintptr_t gt_python_cause_of(uintptr_t exception) {
     uintptr_t cause = borrow(python.get_cause(exception));
     if (!cause && is_a(exception, "BaseExceptionGroup")) {
@@ -117,16 +107,21 @@ void gt_python_message_of(uintptr_t exception, char *out, size_t size) {
         append(gt_safe_word(exception + end - GT_PY_OS_ERROR_FILE_FROM_END), out, size);
     }
     if (!*out) // as in TensorFlow's OpError
-        append(attribute_of(exception, "_message"), out, size);
+        append(gt_python_attribute(exception, "_message"), out, size);
     if (!*out)
-        append(attribute_of(exception, "message"), out, size);
+        append(gt_python_attribute(exception, "message"), out, size);
+}
+
+uintptr_t gt_python_first_traceback(uintptr_t exception) {
+    uintptr_t traceback = borrow(python.get_traceback(exception));
+    return is_a(traceback, "traceback") ? traceback : 0;
 }
 
 void gt_python_traceback_of(uintptr_t exception, struct gt_python_stack *stack) {
     enum { DEPTH_LIMIT = 1 << 16 };
-    uintptr_t outermost = borrow(python.get_traceback(exception));
+    uintptr_t outermost = gt_python_first_traceback(exception);
     size_t depth = 0;
-    for (uintptr_t at = is_a(outermost, "traceback") ? outermost : 0; at && depth < DEPTH_LIMIT;
+    for (uintptr_t at = outermost; at && depth < DEPTH_LIMIT;
          at = gt_word_at(at + GT_PY_TRACEBACK_NEXT))
         depth++;
     stack->count = GT_MIN(depth, (size_t)GT_PYTHON_FRAMES);
@@ -172,6 +167,10 @@ static void report_uncaught(uintptr_t exception) {
         listener(exception, true);
 }
 
+bool gt_python_is_interactive(void) {
+    return python.get_from_sys && python.get_from_sys("ps1");
+}
+
 static int audit(const char *event, uintptr_t arguments, void *unused) {
     (void)unused;
     if (event[0] == 's' && strcmp(event, "sys.excepthook") == 0)
@@ -187,7 +186,7 @@ static int audit(const char *event, uintptr_t arguments, void *unused) {
 static int install(void *unused) {
     (void)unused;
     python.add_audit_hook(audit, NULL);
-    if (!python.get_from_sys("ps1"))
+    if (!gt_python_is_interactive())
         report_uncaught(python.get_from_sys("last_value"));
     return 0;
 }

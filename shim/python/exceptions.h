@@ -8,6 +8,8 @@ typedef void gt_exception_fn(uintptr_t exception, bool is_uncaught);
 
 // The interpreter adds the watcher itself, at its next safe point.
 void gt_python_watch_exceptions(gt_exception_fn *on_exception);
+// Whether it has a prompt, and so goes on after an uncaught exception.
+bool gt_python_is_interactive(void);
 
 // These are for the watcher, under the notes lock.
 
@@ -15,4 +17,6 @@ void gt_python_watch_exceptions(gt_exception_fn *on_exception);
 uintptr_t gt_python_cause_of(uintptr_t exception);
 // Its strings, since str() could run any code. A message that does not fit loses its middle.
 void gt_python_message_of(uintptr_t exception, char *out, size_t size);
+// The outermost traceback object, or 0. This one needs no lock.
+uintptr_t gt_python_first_traceback(uintptr_t exception);
 void gt_python_traceback_of(uintptr_t exception, struct gt_python_stack *stack);

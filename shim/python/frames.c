@@ -8,6 +8,7 @@
 #include "shim/base/shared_map.h"
 #include "shim/file/notes.h"
 #include "shim/python/module_parts.h"
+#include "shim/python/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,6 @@ static struct {
     int (*is_initialized)(void);
     uintptr_t (*this_thread)(void);
     int (*line_of)(uintptr_t code, int offset);
-    uintptr_t code_type, cell_type;
     bool looked, layout_confirmed;
 } interpreter;
 
@@ -54,11 +54,11 @@ bool gt_python_find(void) {
     interpreter.is_initialized = (int (*)(void))gt_lookup_global("Py_IsInitialized");
     interpreter.this_thread = (uintptr_t(*)(void))gt_lookup_global("PyGILState_GetThisThreadState");
     interpreter.line_of = (int (*)(uintptr_t, int))gt_lookup_global("PyCode_Addr2Line");
-    interpreter.code_type = (uintptr_t)gt_lookup_global("PyCode_Type");
-    interpreter.cell_type = (uintptr_t)gt_lookup_global("PyCell_Type");
+    gt_python_code_type = (uintptr_t)gt_lookup_global("PyCode_Type");
+    gt_python_cell_type = (uintptr_t)gt_lookup_global("PyCell_Type");
     const struct gt_python_layout *layout = layout_for(version);
     bool usable = layout && interpreter.is_initialized && interpreter.this_thread &&
-                  interpreter.line_of && interpreter.code_type;
+                  interpreter.line_of && gt_python_code_type;
     gt_fact(GT_FACT_PYTHON_VERSION, "%.*s", (int)strcspn(version, " "), version);
     gt_fact(GT_FACT_PYTHON_FRAMES, "%s", usable ? "yes" : "unsupported");
     if (usable)
@@ -80,7 +80,7 @@ static __attribute__((noinline)) bool confirm_layout(const struct gt_python_layo
         return false;
     uintptr_t code = gt_safe_word(frame + layout->frame_code) & ~(uintptr_t)GT_PY_REFERENCE_TAGS;
     char type[8];
-    bool confirmed = gt_safe_word(code + GT_PY_TYPE) == interpreter.code_type;
+    bool confirmed = gt_safe_word(code + GT_PY_TYPE) == gt_python_code_type;
     for (int field = 0; confirmed && field < 2; field++) {
         uintptr_t text = gt_safe_word(code + (field ? layout->code_file : layout->code_name));
         confirmed = gt_python_type_name(gt_safe_word(text + GT_PY_TYPE), type, sizeof type) &&
@@ -131,7 +131,7 @@ static inline uintptr_t module_of(const struct gt_python_layout *layout, uintptr
     if (int_at(code + layout->code_arguments) < 1)
         return 0;
     uintptr_t self = gt_word_at(frame + layout->frame_locals) & ~(uintptr_t)GT_PY_REFERENCE_TAGS;
-    if (self && gt_word_at(self + GT_PY_TYPE) == interpreter.cell_type)
+    if (self && gt_word_at(self + GT_PY_TYPE) == gt_python_cell_type)
         self = gt_word_at(self + GT_PY_CELL_VALUE);
     if (!self)
         return 0;
@@ -198,7 +198,7 @@ static inline uintptr_t readable_thread_state(const struct gt_python_layout *lay
 static inline __attribute__((always_inline)) uint64_t
 read_frames(const struct gt_python_layout *layout, uintptr_t thread_state,
             struct gt_python_stack *stack, struct gt_module_stack *modules) {
-    const uintptr_t code_type = interpreter.code_type;
+    const uintptr_t code_type = gt_python_code_type;
     uintptr_t frame = gt_word_at(thread_state + layout->thread_frame);
     if (layout->cframe_frame >= 0 && frame)
         frame = gt_word_at(frame + (uintptr_t)layout->cframe_frame);
@@ -249,9 +249,9 @@ read_frames(const struct gt_python_layout *layout, uintptr_t thread_state,
 
 // A copy of the loop for each version has its offsets as constants.
 uint64_t gt_python_hash(struct gt_module_stack *modules) {
-    gt_module_stack_clear(modules);
     const struct gt_python_layout *layout = GT_LOAD(gt_python);
     uintptr_t thread_state = readable_thread_state(layout);
+    gt_module_stack_clear(modules, thread_state);
     if (!thread_state)
         return 0;
 #define FOR_LAYOUT(number)                                                                         \
@@ -265,10 +265,14 @@ uint64_t gt_python_hash(struct gt_module_stack *modules) {
     return read_frames(layout, thread_state, NULL, modules);
 }
 
+uintptr_t gt_python_own_frame(void) {
+    return gt_python_top_frame(readable_thread_state(GT_LOAD(gt_python)));
+}
+
 void gt_python_capture(struct gt_python_stack *stack, struct gt_module_stack *modules) {
-    gt_module_stack_clear(modules);
     const struct gt_python_layout *layout = GT_LOAD(gt_python);
     uintptr_t thread_state = readable_thread_state(layout);
+    gt_module_stack_clear(modules, thread_state);
     stack->count = 0;
     stack->hash = thread_state ? read_frames(layout, thread_state, stack, modules) : 0;
 }
@@ -286,7 +290,7 @@ static uint32_t note_function(const char *name, const char *file) {
     return GT_INTERN(.kind = GT_NOTE_FUNCTION, .texts = {gt_text_of(name), gt_text_of(file)});
 }
 
-static uint32_t intern_function(uintptr_t code) {
+uint32_t gt_python_function(uintptr_t code) {
     static char name[NAME_SIZE];
     static char file[FILE_SIZE];
     uintptr_t name_object = gt_word_at(code + gt_python->code_qualified_name);
@@ -304,15 +308,15 @@ static uint32_t intern_function(uintptr_t code) {
     return id;
 }
 
-uint32_t gt_python_intern(const struct gt_python_stack *stack, size_t depth) {
-    uint32_t node = 0;
+uint32_t gt_python_intern(const struct gt_python_stack *stack, size_t depth, uint32_t caller) {
+    uint32_t node = caller;
     for (size_t i = GT_MIN(stack->count, depth); i-- > 0;) {
         const struct gt_python_frame *frame = &stack->frames[i];
         uint32_t class_note = frame->module_type ? gt_python_class(frame->module_type) : 0;
         int line = interpreter.line_of(frame->code, frame->offset);
         node = GT_INTERN(.kind = GT_NOTE_PYTHON,
-                         GT_NUMBERS(node, intern_function(frame->code), (uint64_t)GT_MAX(line, 0),
-                                    class_note, frame->is_entry));
+                         GT_NUMBERS(node, gt_python_function(frame->code),
+                                    (uint64_t)GT_MAX(line, 0), class_note, frame->is_entry));
     }
     return node;
 }

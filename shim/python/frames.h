@@ -26,6 +26,10 @@ bool gt_python_find(void);
 // are running are no part of it, so a model's layers share their stacks.
 uint64_t gt_python_hash(struct gt_module_stack *modules);
 void gt_python_capture(struct gt_python_stack *stack, struct gt_module_stack *modules);
-// Under the notes lock. Notes at most the innermost `depth` frames.
-uint32_t gt_python_intern(const struct gt_python_stack *stack, size_t depth);
+// The innermost, for variables.h; 0 if there is none.
+uintptr_t gt_python_own_frame(void);
+// Under the notes lock. Notes at most the innermost `depth` frames, on top of the note `caller`.
+uint32_t gt_python_intern(const struct gt_python_stack *stack, size_t depth, uint32_t caller);
+// Under the notes lock: the FUNCTION note of a code object that is alive.
+uint32_t gt_python_function(uintptr_t code);
 void gt_python_after_fork(void);

@@ -15,7 +15,9 @@ struct gt_python_layout {
     uint16_t frame_instruction;
     uint16_t frame_locals;
     uint16_t frame_entry; // 3.11: is_entry; from 3.12: owner; 0 before
+    uint16_t frame_globals;
 
+    uint16_t code_variables; // the names of a frame's locals
     uint16_t code_arguments;
     uint16_t code_first_line;
     uint16_t code_file;
@@ -48,6 +50,8 @@ static const struct gt_python_layout gt_python_layouts[] = {
         .frame_instruction = 104,
         .frame_locals = 360,
         .frame_entry = 0,
+        .frame_globals = 48,
+        .code_variables = 72,
         .code_arguments = 16,
         .code_first_line = 40,
         .code_file = 104,
@@ -70,6 +74,8 @@ static const struct gt_python_layout gt_python_layouts[] = {
         .frame_instruction = 96,
         .frame_locals = 352,
         .frame_entry = 0,
+        .frame_globals = 48,
+        .code_variables = 72,
         .code_arguments = 16,
         .code_first_line = 40,
         .code_file = 104,
@@ -92,6 +98,8 @@ static const struct gt_python_layout gt_python_layouts[] = {
         .frame_instruction = 56,
         .frame_locals = 72,
         .frame_entry = 68,
+        .frame_globals = 8,
+        .code_variables = 96,
         .code_arguments = 56,
         .code_first_line = 72,
         .code_file = 112,
@@ -114,6 +122,8 @@ static const struct gt_python_layout gt_python_layouts[] = {
         .frame_instruction = 56,
         .frame_locals = 72,
         .frame_entry = 70,
+        .frame_globals = 24,
+        .code_variables = 96,
         .code_arguments = 52,
         .code_first_line = 68,
         .code_file = 112,
@@ -136,6 +146,8 @@ static const struct gt_python_layout gt_python_layouts[] = {
         .frame_instruction = 56,
         .frame_locals = 72,
         .frame_entry = 70,
+        .frame_globals = 24,
+        .code_variables = 96,
         .code_arguments = 52,
         .code_first_line = 68,
         .code_file = 112,
@@ -158,6 +170,8 @@ static const struct gt_python_layout gt_python_layouts[] = {
         .frame_instruction = 56,
         .frame_locals = 80,
         .frame_entry = 74,
+        .frame_globals = 24,
+        .code_variables = 96,
         .code_arguments = 52,
         .code_first_line = 68,
         .code_file = 112,
@@ -184,6 +198,10 @@ enum {
     GT_PY_TYPE_NAME = 24,
     GT_PY_TYPE_BASIC_SIZE = 32,
     GT_PY_TYPE_FLAGS = 168,
+    GT_PY_TYPE_TRAVERSE = 184,
+    GT_PY_TYPE_DICT = 264,
+    GT_PY_TYPE_IS_COLLECTED = 328,
+    GT_PY_TYPE_SUBCLASSES = 360,
     GT_PY_TYPE_DICT_OFFSET = 288,
     GT_PY_TYPE_MRO = 344,
     GT_PY_DICT_KEYS = 32,
@@ -193,7 +211,16 @@ enum {
     GT_PY_FLAG_INLINE_VALUES = 1 << 2, // from 3.13
     GT_PY_FLAG_MANAGED_DICT = 1 << 4,
     GT_PY_FLAG_HEAP_TYPE = 1 << 9,
-    GT_PY_FIRST_C_OWNER = 3, // frames with this owner or above only mark an interpreter call
+    GT_PY_FLAG_COLLECTED = 1 << 14,
+    GT_PY_FLAG_LIST = 1 << 25,
+    GT_PY_FLAG_TUPLE = 1 << 26,
+    GT_PY_FLAG_TEXT = 1 << 28,
+    GT_PY_FLAG_DICT = 1 << 29,
+    GT_PY_FLAG_EXCEPTION = 1 << 30,
+    GT_PY_WEAK_REFERENT = 16,
+    GT_PY_COLLECTOR_HEADER = 16,  // before an object; it begins with a link to the next one's
+    GT_PY_FRAME_OBJECT_DATA = 24, // from 3.11
+    GT_PY_FIRST_C_OWNER = 3,      // frames with this owner or above only mark an interpreter call
     GT_PY_REFERENCE_TAGS = 3,
     GT_PY_EXCEPTION_ARGUMENTS = 24,
     GT_PY_OS_ERROR_FILE_FROM_END = 24,

@@ -1,1 +1,15 @@
-shim_sources += files('exceptions.c', 'frames.c', 'module_parts.c', 'modules.c', 'objects.c')
+shim_sources += files(
+  'exceptions.c',
+  'frames.c',
+  'heap.c',
+  'heap_cycles.c',
+  'heap_paths.c',
+  'heap_roots.c',
+  'keepers.c',
+  'model_calls.c',
+  'model_names.c',
+  'module_parts.c',
+  'modules.c',
+  'objects.c',
+  'variables.c',
+)

@@ -93,6 +93,32 @@ static uintptr_t first_pointer(uintptr_t object) {
     return words[0] < LOWEST_POINTER ? words[1] : words[0];
 }
 
+uintptr_t gt_impl_of_tensor(uintptr_t tensor) {
+    return tensor ? first_pointer(tensor) : 0;
+}
+
+uintptr_t gt_data_of_impl(uintptr_t impl) {
+    return first_pointer(first_pointer(impl));
+}
+
 uintptr_t gt_tensor_data(uintptr_t tensor) {
-    return first_pointer(first_pointer(first_pointer(tensor)));
+    uintptr_t data = gt_data_of_impl(first_pointer(tensor));
+    return data ? data
+                : gt_data_of_impl(gt_impl_of_tensor(gt_python_attribute(tensor, "_local_tensor")));
+}
+
+static bool finds_weights(uintptr_t module, unsigned *looks_left) {
+    struct gt_module_parts parts = gt_module_parts_of(module);
+    struct gt_python_items children = gt_python_items_of(parts.children);
+    if (gt_python_items_of(parts.parameters).count || !--*looks_left)
+        return true;
+    for (uintptr_t key, child; gt_python_next_item(&children, &key, &child);)
+        if (finds_weights(child, looks_left))
+            return true;
+    return false;
+}
+
+bool gt_module_has_weights(uintptr_t module) {
+    unsigned looks_left = 32; // so large a tree is taken to have some
+    return finds_weights(module, &looks_left);
 }

@@ -14,6 +14,7 @@
 #include "shim/base/safe_read.h"
 #include "shim/base/shared_map.h"
 #include "shim/file/notes.h"
+#include "shim/python/model_names.h"
 #include "shim/python/module_parts.h"
 
 #include <string.h>
@@ -38,6 +39,7 @@ struct known_module {
     uint8_t progress;
     bool has_path;
     bool allocated_while_built;
+    uint32_t model; // the note of the tree that it was named in
     uint32_t last_walk;
     uint64_t identity;
     uintptr_t storage, place_of_children; // as in struct gt_module_parts
@@ -54,6 +56,7 @@ static struct {
     unsigned futile_walk_count;
     uint64_t checked_at;
     uint32_t walk;
+    uint32_t model; // the note of the tree that is being walked
     size_t visited;
     char path[PATH_SIZE];
 } tree;
@@ -104,8 +107,9 @@ static uint64_t identity_of(const struct gt_module_parts *parts) {
 static uint32_t intern_instance(const char *class_name, const char *path) {
     size_t length = strlen(path);
     uint64_t identity = length ? gt_hash_bytes(0, path, length) : 0;
-    struct gt_note note = {
-        .kind = GT_NOTE_INSTANCE, GT_NUMBERS(identity), .texts = {gt_text_of(class_name)}};
+    struct gt_note note = {.kind = GT_NOTE_INSTANCE,
+                           GT_NUMBERS(identity, length ? tree.model : 0),
+                           .texts = {gt_text_of(class_name)}};
     uint32_t instance = gt_note_id(&note);
     if (!instance && (instance = gt_intern(&note)) && length)
         GT_NOTE(.kind = GT_NOTE_PATH, GT_NUMBERS(instance), .texts = {{path, length}});
@@ -266,6 +270,7 @@ static void walk(uintptr_t module, size_t length, unsigned depth, struct gt_labe
     if (!known || known->last_walk == tree.walk)
         return; // a module that two parents share keeps its first name
     known->last_walk = tree.walk;
+    known->model = tree.model;
     tree.path[length] = 0;
     set_name(known, parts.type, tree.path, labels ? LABELLED : NAMED);
     if (labels)
@@ -315,18 +320,47 @@ static void give_up_on(struct known_module *stranger) {
     tree.futile_walk_count++;
 }
 
-static __attribute__((noinline)) void name_tree(struct gt_module_call outermost,
+static uint32_t note_model(uintptr_t thread_state, uintptr_t module, bool is_called) {
+    char class_name[NAME_SIZE];
+    char variable[NAME_SIZE];
+    gt_python_variable_of(thread_state, module, variable, sizeof variable);
+    gt_python_type_name(gt_word_at(module + GT_PY_TYPE), class_name, sizeof class_name);
+    return GT_INTERN(.kind = GT_NOTE_INSTANCE, GT_NUMBERS(0, 0, is_called),
+                     .texts = {gt_text_of(class_name), gt_text_of(variable)});
+}
+
+static void walk_from(uintptr_t thread_state, uintptr_t module, const struct known_module *root,
+                      struct gt_labels *labels) {
+    size_t length = start_path_at(root);
+    tree.model = length ? root->model : note_model(thread_state, module, labels->items);
+    tree.walk++;
+    tree.visited = 0;
+    walk(module, length, 0, labels->items ? labels : NULL);
+}
+
+// A model's method, such as `decode`, may call its parts without the model itself being called.
+static void walk_from_owner(const struct gt_module_stack *stack, struct gt_labels *labels) {
+    uintptr_t module = gt_python_outermost_owner(stack->thread_state);
+    const struct known_module *owner =
+        module && module != stack->outermost.module ? known_about(module) : NULL;
+    if (owner && owner->progress < LABELLED)
+        walk_from(stack->thread_state, module, owner, labels);
+}
+
+static __attribute__((noinline)) void name_tree(const struct gt_module_stack *stack,
                                                 const struct known_module *root,
                                                 struct known_module *innermost,
                                                 struct gt_labels *labels) {
+    struct gt_module_call outermost = stack->outermost;
     gt_notes_lock();
     bool is_new_tree = root->progress < progress_needed(outermost);
     if (is_new_tree || (innermost->progress == UNKNOWN && may_look_for(innermost))) {
         if (outermost.method == GT_CALLS_MODULE)
             labels->items = gt_pages(LABEL_LIMIT * sizeof *labels->items);
-        tree.walk++;
-        tree.visited = 0;
-        walk(outermost.module, start_path_at(root), 0, labels->items ? labels : NULL);
+        if (is_new_tree && labels->items)
+            walk_from_owner(stack, labels);
+        if (!is_new_tree || root->progress < progress_needed(outermost))
+            walk_from(stack->thread_state, outermost.module, root, labels);
         if (!is_new_tree && innermost->progress == UNKNOWN)
             give_up_on(innermost);
     }
@@ -359,7 +393,7 @@ uint32_t gt_python_instance(const struct gt_module_stack *stack, struct gt_label
         } else if (root) {
             if (GT_UNLIKELY(GT_LOAD(root->progress) < progress_needed(stack->outermost) ||
                             GT_LOAD(known->progress) == UNKNOWN))
-                name_tree(stack->outermost, root, known, labels);
+                name_tree(stack, root, known, labels);
             root = NULL;
         }
         if (GT_LIKELY(GT_LOAD(known->has_path)))

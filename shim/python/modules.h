@@ -18,6 +18,7 @@ struct gt_module_call {
 enum { GT_MODULE_CALLS = 8 };
 
 struct gt_module_stack {
+    uintptr_t thread_state;
     size_t count;
     struct gt_module_call innermost[GT_MODULE_CALLS];
     struct gt_module_call outermost; // that is not being built; its `module` may be 0
@@ -34,7 +35,8 @@ struct gt_labels {
     size_t count;
 };
 
-static inline void gt_module_stack_clear(struct gt_module_stack *stack) {
+static inline void gt_module_stack_clear(struct gt_module_stack *stack, uintptr_t thread_state) {
+    stack->thread_state = thread_state;
     stack->count = 0;
     stack->outermost.module = 0;
 }

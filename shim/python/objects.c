@@ -158,3 +158,24 @@ uintptr_t gt_python_place_of_value(const struct gt_python_items *items) {
         return items->values + (items->next - 1) * sizeof(uintptr_t);
     return items->entries + (items->next * items->entry_words - 1) * sizeof(uintptr_t);
 }
+
+uintptr_t gt_python_item_named(struct gt_python_items items, const char *name) {
+    for (uintptr_t key, value; gt_python_next_item(&items, &key, &value);) {
+        char found[32];
+        if (gt_python_text(key, found, sizeof found) && strcmp(found, name) == 0)
+            return value;
+    }
+    return 0;
+}
+
+uintptr_t gt_python_attribute(uintptr_t object, const char *name) {
+    return gt_python_item_named(gt_python_attributes_of(object, gt_python_instance_dict(object)),
+                                name);
+}
+
+uintptr_t gt_python_key_of_value(struct gt_python_items items, uintptr_t value) {
+    for (uintptr_t key, found; gt_python_next_item(&items, &key, &found);)
+        if (found == value)
+            return key;
+    return 0;
+}

@@ -35,11 +35,21 @@ bool gt_python_next_item(struct gt_python_items *items, uintptr_t *key, uintptr_
 // Where the dictionary keeps the value that was given last.
 uintptr_t gt_python_place_of_value(const struct gt_python_items *items);
 
+// These give 0 if there is none.
+uintptr_t gt_python_item_named(struct gt_python_items items, const char *name);
+uintptr_t gt_python_attribute(uintptr_t object, const char *name);
+uintptr_t gt_python_key_of_value(struct gt_python_items items, uintptr_t value);
+
 // An unchecked read, of what this thread's own frames keep alive.
 static inline uintptr_t gt_word_at(uintptr_t address) {
     uintptr_t word;
     __builtin_memcpy(&word, (const void *)address, sizeof word);
     return word;
+}
+
+// Of an object that is alive, or 0.
+static inline bool gt_python_has_flag(uintptr_t object, uintptr_t flag) {
+    return object && gt_word_at(gt_word_at(object + GT_PY_TYPE) + GT_PY_TYPE_FLAGS) & flag;
 }
 
 // Where an object of a type with these fields keeps its dictionary, or 0.

@@ -1,6 +1,7 @@
 // The functions behind gputrace.h, and the shim as an NVTX tool. NVTX v3 is header-only and v2's
 // library defers to a tool as well, so both arrive through NVTX_INJECTION64_PATH.
 #include "shim/ranges/nvtx.h"
+#include "shim/record/exceptions.h"
 #include "shim/record/scopes.h"
 
 #include <string.h>
@@ -9,6 +10,8 @@
 GT_EXPORT void gputrace_v1_push(const char *name);
 GT_EXPORT void gputrace_v1_pop(void);
 GT_EXPORT void gputrace_v1_mark(const char *name);
+// For the Python package alone, which calls it with the GIL.
+GT_EXPORT void gputrace_v1_find_keepers(void);
 GT_EXPORT int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t));
 
 void gputrace_v1_push(const char *name) {
@@ -21,6 +24,10 @@ void gputrace_v1_pop(void) {
 
 void gputrace_v1_mark(const char *name) {
     gt_scope_mark(name);
+}
+
+void gputrace_v1_find_keepers(void) {
+    gt_record_keepers();
 }
 
 enum { NAME_SIZE = 112, REGISTERED_BYTES_LIMIT = 4 << 20 };

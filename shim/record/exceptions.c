@@ -2,10 +2,12 @@
 
 #include "base/secrets.h"
 #include "shim/base/safe_read.h"
+#include "shim/base/settings.h"
 #include "shim/file/notes.h"
 #include "shim/native/terminate.h"
 #include "shim/python/exceptions.h"
 #include "shim/python/objects.h"
+#include "shim/record/part.h"
 #include "shim/record/thread.h"
 #include "shim/record/visible.h"
 
@@ -47,8 +49,21 @@ static uint32_t note_exception(const char *type, uint32_t cause) {
     return next;
 }
 
+static bool tells_of_memory(const char *type) {
+    return strstr(type, "OutOfMemory") || strcasestr(message, "out of memory") ||
+           strstr(message, "ALLOC_FAILED");
+}
+
+static void find_keepers(struct gt_thread *thread, uintptr_t exception) {
+    if (!gt_settings()->keepers)
+        return;
+    enum gt_urgency before = gt_notes_set_urgency(exception ? GT_URGENCY_ENDING : GT_URGENCY_NONE);
+    GT_TELL_PARTS(find_keepers, thread, exception);
+    gt_notes_set_urgency(before);
+}
+
 // Of a long chain, the outermost exceptions and the very first are kept.
-static uint32_t note_chain(uintptr_t exception, bool is_uncaught) {
+static uint32_t note_chain(uintptr_t exception, bool is_uncaught, bool *is_of_memory) {
     uintptr_t chain[CAUSES_KEPT] = {exception};
     size_t count = 1;
     for (int depth = 0; depth < CAUSES_FOLLOWED && (exception = gt_python_cause_of(exception)) &&
@@ -63,6 +78,7 @@ static uint32_t note_chain(uintptr_t exception, bool is_uncaught) {
         char type[TYPE_SIZE] = "?";
         gt_python_type_name(gt_safe_word(chain[count] + GT_PY_TYPE), type, sizeof type);
         gt_python_message_of(chain[count], message, size);
+        *is_of_memory |= tells_of_memory(type);
         note = note_exception(type, note);
     }
     return note;
@@ -81,13 +97,26 @@ static void record_python_exception(uintptr_t exception, bool is_uncaught) {
     struct gt_python_stack *stack = &thread->stack.python;
     gt_python_traceback_of(exception, stack);
     uint32_t site = stack->count ? GT_INTERN(.kind = GT_NOTE_SITE,
-                                             GT_NUMBERS(0, gt_python_intern(stack, SIZE_MAX)))
+                                             GT_NUMBERS(0, gt_python_intern(stack, SIZE_MAX, 0)))
                                  : 0;
-    uint32_t text = note_chain(exception, is_uncaught);
+    bool is_of_memory = false;
+    uint32_t text = note_chain(exception, is_uncaught, &is_of_memory);
     gt_notes_set_urgency(before);
     gt_notes_unlock();
     GT_EMIT(thread, .op = GT_OP_EXCEPTION, .site = site, .object = text, .extra = is_uncaught,
             .device = GT_DEVICE_UNKNOWN);
+    if (is_uncaught && is_of_memory && !gt_python_is_interactive())
+        find_keepers(thread, exception);
+    gt_leave(thread, saved_errno);
+}
+
+void gt_record_keepers(void) {
+    int saved_errno;
+    struct gt_thread *thread = gt_enter(false, &saved_errno);
+    if (!thread)
+        return;
+    if (gt_python_own_frame())
+        find_keepers(thread, 0);
     gt_leave(thread, saved_errno);
 }
 

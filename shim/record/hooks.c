@@ -6,7 +6,9 @@
 #include "shim/record/vendor.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct gt_hook gt_hooks[GT_HOOK_END] = {
 #define HOOK(api_name, version, symbol, ...)                                                       \
@@ -78,7 +80,7 @@ enum gt_call_id gt_hook_named(const char *name) {
 }
 
 void *gt_hook_for(enum gt_call_id id, void *real) {
-    if (!real || gt_is_shim_code((uintptr_t)real))
+    if (!real || gt_is_shim_code((uintptr_t)real) || !gt_hook_variants[id]->entries[0])
         return real;
     // The second pass takes over entry points whose library has been unloaded.
     for (int pass = 0; pass < 2; pass++) {
@@ -98,6 +100,13 @@ void *gt_hook_for(enum gt_call_id id, void *real) {
 
 int gt_not_ready_code(enum gt_api api) {
     return gt_api_terms(api).not_ready_code;
+}
+
+void gt_hook_is_undefined(enum gt_call_id id) {
+    enum { LOADERS_STATUS = 127 };
+    dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
+            program_invocation_name, gt_hooks[id].name);
+    _exit(LOADERS_STATUS);
 }
 
 const struct gt_vendor *gt_vendor_of_hook(enum gt_call_id id) {

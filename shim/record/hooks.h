@@ -59,6 +59,8 @@ enum gt_call_id gt_hook_named(const char *name);
 void *gt_hook_for(enum gt_call_id id, void *real);
 // What an exported hook returns when nothing stands behind it.
 int gt_not_ready_code(enum gt_api api);
+// Ends the process as the loader would have, had the shim not exported the name.
+_Noreturn void gt_hook_is_undefined(enum gt_call_id id);
 // NULL for a hook that belongs to a framework.
 const struct gt_vendor *gt_vendor_of_hook(enum gt_call_id id);
 

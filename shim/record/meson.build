@@ -7,7 +7,9 @@ shim_sources += files(
   'sampling.c',
   'scope_names.c',
   'scopes.c',
+  'shapes.c',
   'site.c',
+  'steps.c',
   'thread.c',
   'visible.c',
 )

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct gt_thread;
 
@@ -22,6 +23,9 @@ struct gt_part {
     void (*after_dlclose)(void);
     // Code has gone, in whatever way, and others may get its addresses. Under the notes lock.
     void (*on_unload)(void);
+    // Python is dying of a lack of memory, with this exception, or has asked for a report, with 0.
+    // Inside gt_enter, with the GIL.
+    void (*find_keepers)(struct gt_thread *thread, uintptr_t exception);
     // On the thread itself, at its first recorded call and when it exits.
     void (*thread_begins)(struct gt_thread *thread);
     void (*thread_ends)(struct gt_thread *thread);

@@ -3,6 +3,7 @@
 #include "shim/file/notes.h"
 #include "shim/record/hooks.h"
 #include "shim/record/scopes.h"
+#include "shim/record/steps.h"
 #include "shim/record/vendor.h"
 #include "vendors/errors.h"
 
@@ -30,15 +31,16 @@ static uint8_t slot_of(const struct gt_thread *thread, struct gt_pool_device dev
 }
 
 void gt_pool_take(struct gt_pool *pool, struct gt_pool_device device, const void *address,
-                  uint64_t bytes, const struct gt_origin *origin) {
+                  uint64_t bytes, const struct gt_shape *shape, const struct gt_origin *origin) {
     int saved_errno;
     struct gt_thread *thread = gt_enter(true, &saved_errno);
     if (!thread)
         return;
     uint32_t site = gt_site(thread, origin, gt_scope_current(thread));
     GT_EMIT(thread, .op = GT_OP_ALLOC, .call = GT_CALL_TENSOR_ALLOC, .kind = GT_MEMORY_TENSOR,
-            .object = gt_pool_number(pool), .address = (uintptr_t)address, .bytes = bytes,
-            .device = slot_of(thread, device), .site = site);
+            .object = gt_shape_note(shape) * GT_POOL_LIMIT + gt_pool_number(pool),
+            .address = (uintptr_t)address, .bytes = bytes, .device = slot_of(thread, device),
+            .site = site);
     gt_leave(thread, saved_errno);
 }
 
@@ -54,18 +56,20 @@ void gt_pool_give(struct gt_pool *pool, struct gt_pool_device device, const void
 }
 
 void gt_pool_failed(struct gt_pool *pool, struct gt_pool_device device, uint64_t bytes,
-                    const struct gt_origin *origin) {
+                    const struct gt_shape *shape, const struct gt_origin *origin) {
     int saved_errno;
     struct gt_thread *thread = gt_enter(true, &saved_errno);
     if (!thread)
         return;
     uint32_t site = gt_site_of_failure(thread, origin, gt_scope_current(thread));
+    gt_steps_abandon_pass();
     uint8_t slot = slot_of(thread, device);
     const struct gt_vendor *vendor = gt_vendors[device.vendor];
     if (vendor->pool_ran_out)
         vendor->pool_ran_out(thread, slot);
     GT_EMIT(thread, .op = GT_OP_OUT_OF_MEMORY, .call = GT_CALL_TENSOR_OUT_OF_MEMORY,
-            .kind = GT_MEMORY_TENSOR, .object = gt_pool_number(pool),
+            .kind = GT_MEMORY_TENSOR,
+            .object = gt_shape_note_of_failure(shape) * GT_POOL_LIMIT + gt_pool_number(pool),
             .code = gt_out_of_memory_code(GT_API_FRAMEWORK), .bytes = bytes, .device = slot,
             .site = site);
     gt_leave(thread, saved_errno);

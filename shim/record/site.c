@@ -35,31 +35,39 @@ void gt_sites_after_fork(void) {
     gt_modules_after_fork();
 }
 
+static uint32_t intern_frame(uint32_t caller, uintptr_t address) {
+    const struct gt_module *module = gt_module_at(address);
+    return GT_INTERN(.kind = GT_NOTE_NATIVE, GT_NUMBERS(caller, module ? module->id : 0,
+                                                        address - (module ? module->bias : 0)));
+}
+
 static uint32_t intern_native(const struct gt_native_stack *stack, size_t depth) {
     uint32_t node = stack->count ? (uint32_t)gt_shared_get(&native_stacks, stack->hash) : 0;
     if (node)
         return node;
     gt_modules_sync();
-    for (size_t i = GT_MIN(stack->count, depth); i-- > 0;) {
-        const struct gt_module *module = gt_module_at(stack->addresses[i]);
-        node = GT_INTERN(.kind = GT_NOTE_NATIVE,
-                         GT_NUMBERS(node, module ? module->id : 0,
-                                    stack->addresses[i] - (module ? module->bias : 0)));
-    }
+    for (size_t i = GT_MIN(stack->count, depth); i-- > 0;)
+        node = intern_frame(node, stack->addresses[i]);
     if (node && depth >= stack->count)
         gt_shared_cache(&native_stacks, stack->hash, node);
     return node;
 }
 
+// A thread's own frames lie on top of those that it speaks for.
+static inline uint64_t python_key(uint64_t own_hash, const struct gt_stack_scratch *stack) {
+    return gt_mix(own_hash, stack->carried.python);
+}
+
 static uint32_t intern_python(const struct gt_stack_scratch *stack, size_t depth) {
     if (!stack->python.count)
         return stack->carried.python;
-    uint32_t node = (uint32_t)gt_shared_get(&python_stacks, stack->python.hash);
+    uint64_t key = python_key(stack->python.hash, stack);
+    uint32_t node = (uint32_t)gt_shared_get(&python_stacks, key);
     if (node)
         return node;
-    node = gt_python_intern(&stack->python, depth);
+    node = gt_python_intern(&stack->python, depth, stack->carried.python);
     if (node && depth >= stack->python.count)
-        gt_shared_cache(&python_stacks, stack->python.hash, node);
+        gt_shared_cache(&python_stacks, key, node);
     return node;
 }
 
@@ -176,7 +184,7 @@ static __attribute__((noinline)) void settle_modules(void) {
 static inline uint64_t context_of(const struct gt_thread *thread, struct gt_module_stack *modules) {
     if (GT_UNLIKELY(GT_LOAD(gt_modules_unsettled)))
         settle_modules();
-    return gt_mix(gt_python_hash(modules), thread->stack.carried.python);
+    return python_key(gt_python_hash(modules), &thread->stack);
 }
 
 static uint32_t walk(struct gt_thread *thread, const struct gt_origin *origin, uint64_t context) {
@@ -242,11 +250,11 @@ uint32_t gt_site_of_signal(struct gt_thread *thread, const ucontext_t *context) 
 struct gt_carried gt_site_to_carry(struct gt_thread *thread) {
     struct gt_stack_scratch *stack = &thread->stack;
     struct gt_module_stack modules;
-    gt_python_capture(&stack->python, &modules);
-    uint32_t python = (uint32_t)gt_shared_get(&python_stacks, stack->python.hash);
-    if (!python && !stack->python.count) {
-        python = stack->carried.python;
-    } else if (!python) {
+    uint64_t hash = gt_python_hash(&modules);
+    uint32_t python = hash ? (uint32_t)gt_shared_get(&python_stacks, python_key(hash, stack))
+                           : stack->carried.python;
+    if (hash && !python) {
+        gt_python_capture(&stack->python, &modules);
         gt_notes_lock();
         python = intern_python(stack, ordinary_depth());
         gt_notes_unlock();
@@ -254,4 +262,17 @@ struct gt_carried gt_site_to_carry(struct gt_thread *thread) {
     return (struct gt_carried){.python = python,
                                .scope = gt_scope_current(thread),
                                .instance = instance_of(thread, &modules)};
+}
+
+uint32_t gt_site_of_code(uintptr_t return_address) {
+    uint32_t node = (uint32_t)gt_shared_get(&native_stacks, return_address);
+    if (GT_LIKELY(node))
+        return node;
+    gt_notes_lock();
+    gt_modules_sync();
+    node = intern_frame(0, return_address - 1);
+    gt_notes_unlock();
+    if (node)
+        publish(&native_stacks, return_address, node);
+    return node;
 }

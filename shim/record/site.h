@@ -33,6 +33,8 @@ uint32_t gt_site_of_failure(struct gt_thread *thread, const struct gt_origin *or
 uint32_t gt_site_of_signal(struct gt_thread *thread, const ucontext_t *context);
 // What another thread needs to speak for this one.
 struct gt_carried gt_site_to_carry(struct gt_thread *thread);
+// A NATIVE note for one call alone.
+uint32_t gt_site_of_code(uintptr_t return_address);
 
 // Under the notes lock, after code was unloaded.
 void gt_sites_forget(void);

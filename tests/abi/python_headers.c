@@ -38,7 +38,12 @@ static void compare_frames(const struct gt_python_layout *layout) {
     SAME(layout->frame_instruction, offsetof(PyFrameObject, f_lasti));
     SAME(layout->frame_locals, offsetof(PyFrameObject, f_localsplus));
     SAME(layout->frame_entry, 0);
+    SAME(layout->frame_globals, offsetof(PyFrameObject, f_globals));
+    SAME(layout->code_variables, offsetof(PyCodeObject, co_varnames));
 #else
+    SAME(layout->frame_globals, offsetof(_PyInterpreterFrame, f_globals));
+    SAME(layout->code_variables, offsetof(PyCodeObject, co_localsplusnames));
+    SAME(GT_PY_FRAME_OBJECT_DATA, offsetof(PyFrameObject, f_frame));
     SAME(layout->frame_previous, offsetof(_PyInterpreterFrame, previous));
     SAME(layout->frame_locals, offsetof(_PyInterpreterFrame, localsplus));
 #if PY_MINOR_VERSION <= 12
@@ -104,6 +109,19 @@ static void compare_objects(const struct gt_python_layout *layout) {
     SAME(GT_PY_FLAG_HEAP_TYPE, Py_TPFLAGS_HEAPTYPE);
     SAME(GT_PY_TYPE_DICT_OFFSET, offsetof(PyTypeObject, tp_dictoffset));
     SAME(GT_PY_TYPE_MRO, offsetof(PyTypeObject, tp_mro));
+    SAME(GT_PY_TYPE_TRAVERSE, offsetof(PyTypeObject, tp_traverse));
+    SAME(GT_PY_TYPE_DICT, offsetof(PyTypeObject, tp_dict));
+    SAME(GT_PY_TYPE_IS_COLLECTED, offsetof(PyTypeObject, tp_is_gc));
+    SAME(GT_PY_TYPE_SUBCLASSES, offsetof(PyTypeObject, tp_subclasses));
+    SAME(GT_PY_FLAG_COLLECTED, Py_TPFLAGS_HAVE_GC);
+    SAME(GT_PY_FLAG_LIST, Py_TPFLAGS_LIST_SUBCLASS);
+    SAME(GT_PY_FLAG_TUPLE, Py_TPFLAGS_TUPLE_SUBCLASS);
+    SAME(GT_PY_FLAG_TEXT, Py_TPFLAGS_UNICODE_SUBCLASS);
+    SAME(GT_PY_FLAG_DICT, Py_TPFLAGS_DICT_SUBCLASS);
+    SAME(GT_PY_FLAG_EXCEPTION, Py_TPFLAGS_BASE_EXC_SUBCLASS);
+    SAME(GT_PY_WEAK_REFERENT, offsetof(PyWeakReference, wr_object));
+    SAME(GT_PY_COLLECTOR_HEADER, sizeof(PyGC_Head));
+    SAME(0, offsetof(PyGC_Head, _gc_next));
 }
 
 static void compare_dictionaries(const struct gt_python_layout *layout) {

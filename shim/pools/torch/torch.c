@@ -1,7 +1,18 @@
 #include "shim/pools/torch/torch.h"
 
+#include "shim/pools/torch/autograd.h"
 #include "shim/pools/torch/c10.h"
+#include "shim/pools/torch/keepers.h"
+#include "shim/pools/torch/shapes.h"
+#include "shim/pools/torch/steps.h"
+#include "shim/pools/torch/tensor.h"
 #include "shim/record/pool.h"
+
+const struct gt_part gt_torch_part = {
+    .after_fork = gt_torch_autograd_after_fork,
+    .after_dlclose = gt_torch_steps_after_dlclose,
+    .find_keepers = gt_torch_record_keepers,
+};
 
 static struct gt_pool caching_allocator = {.name = "PyTorch"};
 
@@ -15,7 +26,10 @@ static struct gt_pool_device pool_device(U32 device) {
 void gt_torch_tensor(P address, I64 bytes, Z allocated, Z reserved, U32 device, void *real) {
     if (gt_c10_is_cuda(device) && bytes >= 0) {
         struct gt_origin origin = GT_ORIGIN();
-        gt_pool_take(&caching_allocator, pool_device(device), address, (uint64_t)bytes, &origin);
+        gt_torch_before_request();
+        gt_torch_tensor_was_made((uintptr_t)address);
+        gt_pool_take(&caching_allocator, pool_device(device), address, (uint64_t)bytes,
+                     gt_torch_take_shape((uint64_t)bytes), &origin);
     } else if (gt_c10_is_cuda(device)) {
         gt_pool_give(&caching_allocator, pool_device(device), address);
     }
@@ -25,7 +39,9 @@ void gt_torch_tensor(P address, I64 bytes, Z allocated, Z reserved, U32 device, 
 void gt_torch_out_of_memory(I64 bytes, Z allocated, Z reserved, U32 device, void *real) {
     if (gt_c10_is_cuda(device)) {
         struct gt_origin origin = GT_ORIGIN();
-        gt_pool_failed(&caching_allocator, pool_device(device), (uint64_t)bytes, &origin);
+        gt_torch_before_request();
+        gt_pool_failed(&caching_allocator, pool_device(device), (uint64_t)bytes,
+                       gt_torch_take_shape((uint64_t)bytes), &origin);
     }
     ((void (*)(I64, Z, Z, U32))real)(bytes, allocated, reserved, device);
 }

@@ -1,0 +1,19 @@
+// Where each node of an autograd graph was made, by its address. Nothing tells of a node's end, so
+// the table has a fixed size and forgets the oldest. Threads share it without a lock: a torn entry
+// misnames one node.
+#pragma once
+
+#include "shim/record/site.h"
+
+struct gt_node {
+    uintptr_t address;
+    uintptr_t type;      // its first word, which tells it from a later node at that address
+    uintptr_t parameter; // the data of the one whose gradient it accumulates
+    uint32_t pass, python, instance;
+    bool is_accumulator;
+};
+
+void gt_nodes_add(struct gt_node node);
+// Its address is 0 if it is not known.
+struct gt_node gt_nodes_find(uintptr_t address);
+void gt_nodes_after_fork(void);

@@ -1,0 +1,133 @@
+#include "shim/pools/torch/steps.h"
+
+#include "shim/base/lookup.h"
+#include "shim/file/notes.h"
+#include "shim/pools/torch/autograd.h"
+#include "shim/pools/torch/tensor.h"
+#include "shim/python/model_calls.h"
+#include "shim/python/module_parts.h"
+#include "shim/python/variables.h"
+#include "shim/record/call.h"
+#include "shim/record/steps.h"
+
+static bool (*grad_mode)(void);
+static __thread struct {
+    bool is_updating;
+    bool is_in_backward;
+    void *real_backward;
+} own __attribute__((tls_model("initial-exec")));
+
+void gt_torch_steps_after_dlclose(void) {
+    GT_STORE(grad_mode, NULL);
+}
+
+// It only reads a thread-local flag.
+static bool builds_graph(void) {
+    bool (*is_enabled)(void) = GT_LOAD(grad_mode);
+    if (GT_UNLIKELY(!is_enabled)) {
+        is_enabled = (bool (*)(void))gt_lookup_anywhere("_ZN3c108GradMode10is_enabledEv");
+        GT_STORE(grad_mode, is_enabled);
+    }
+    return is_enabled && is_enabled();
+}
+
+// Steps are those of threads that use a device, and not of what a backward pass calls.
+static struct gt_thread *enter_outside_nodes(int *saved_errno) {
+    return gt_self && !gt_torch_is_in_node() ? gt_enter(false, saved_errno) : NULL;
+}
+
+static void enter_phase(enum gt_phase phase) {
+    int saved_errno;
+    struct gt_thread *thread = enter_outside_nodes(&saved_errno);
+    if (!thread)
+        return;
+    own.is_updating = phase == GT_PHASE_OPTIMIZER;
+    gt_steps_enter(thread, phase);
+    gt_leave(thread, saved_errno);
+}
+
+// A module with no weights and no input on the device, such as a transform of images, is no model.
+static void begin_pass(struct gt_thread *thread, struct gt_model_call *call, uintptr_t frame) {
+    gt_notes_lock();
+    struct gt_python_arguments arguments = gt_python_arguments_of_call(frame);
+    struct gt_torch_tensor input = gt_torch_describe(gt_impl_of_tensor(arguments.first_tensor));
+    bool is_model =
+        (arguments.first_tensor && !input.is_on_host) || gt_module_has_weights(call->module);
+    call->has_optimizer = gt_steps_wonder_about_optimizer() && gt_python_has_optimizer(frame);
+    gt_notes_unlock();
+    if (!is_model)
+        return;
+    call->is_generating = arguments.is_generating;
+    call->input = input.shape.type ? &input.shape : NULL;
+    own.is_updating = false;
+    gt_steps_begin_pass(thread, call);
+}
+
+void gt_torch_module_call(struct gt_watched *watched) {
+    (void)watched;
+    int saved_errno;
+    struct gt_thread *thread = enter_outside_nodes(&saved_errno);
+    if (!thread)
+        return;
+    uintptr_t frame = gt_python_outermost_call();
+    if (GT_UNLIKELY(frame)) {
+        struct gt_module_stack modules;
+        struct gt_model_call call = {.module = gt_python_local(frame, 0),
+                                     .place = gt_python_hash(&modules),
+                                     .builds_graph = builds_graph()};
+        if (gt_steps_would_begin_pass(&call))
+            begin_pass(thread, &call, frame);
+        else
+            gt_steps_join_pass(&call);
+    }
+    gt_leave(thread, saved_errno);
+}
+
+// A std::vector, which holds no pointer to itself and so may be moved as bytes.
+struct list {
+    void *words[3];
+};
+
+static void end_backward(void) {
+    own.is_in_backward = false;
+    enter_phase(GT_PHASE_NONE);
+}
+
+GT_UNWIND_ROUTINE(gt_torch_backward_unwound, end_backward)
+
+// Before PyTorch 2.16 there is no last parameter; passing one more word does no harm.
+static struct list run_backward(P engine, P roots, P inputs, bool keeps_graph, bool creates_graph,
+                                bool accumulates, P outputs, Z last) {
+    GT_ON_UNWIND(gt_torch_backward_unwound);
+    struct list (*real)(P, P, P, bool, bool, bool, P, Z) = own.real_backward;
+    own.is_in_backward = true;
+    enter_phase(GT_PHASE_BACKWARD);
+    struct list gradients =
+        real(engine, roots, inputs, keeps_graph, creates_graph, accumulates, outputs, last);
+    end_backward();
+    return gradients;
+}
+
+// (this, roots, inputs, keep graph, create graph, ...). One that creates a graph, as for a
+// gradient penalty, is part of a forward pass.
+void gt_torch_backward(struct gt_watched *call) {
+    bool creates_graph = (uint8_t)gt_watched_word(call, GT_RESULT_WORDS + 4);
+    if (!gt_self || own.is_in_backward || gt_torch_is_in_node() || creates_graph)
+        return;
+    own.real_backward = call->real;
+    call->real = (void *)run_backward;
+}
+
+// (name, arguments). In both of its ABIs a std::string begins with the pointer to its text.
+void gt_torch_range(struct gt_watched *call) {
+    static const char of_step[] = "Optimizer.step#";
+    const char *name = *(const char *const *)gt_watched_word(call, GT_RESULT_WORDS);
+    if (strncmp(name, of_step, strlen(of_step)) == 0)
+        enter_phase(GT_PHASE_OPTIMIZER);
+}
+
+// An optimizer works with gradients turned off.
+void gt_torch_before_request(void) {
+    if (GT_UNLIKELY(own.is_updating) && builds_graph())
+        enter_phase(GT_PHASE_NONE);
+}

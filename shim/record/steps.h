@@ -1,0 +1,39 @@
+// Counts steps and passes from what a framework is seen to do. A pass is one round through a model.
+// A step ends with an optimizer's update, or in a program that has no optimizer with each pass.
+//
+// All of these but the last are for use inside gt_enter.
+#pragma once
+
+#include "shim/record/shapes.h"
+#include "shim/record/thread.h"
+
+// A call of a module that no other module has called.
+struct gt_model_call {
+    uintptr_t module;
+    uint64_t place; // a hash of the Python stack
+    bool builds_graph;
+    // Only one that begins a pass needs the rest.
+    bool is_generating; // it is called from `generate`, or given a cache
+    bool has_optimizer;
+    const struct gt_shape *input; // or NULL
+};
+
+// A loss, a second model, or the same model from another line, belongs to the pass that is open.
+bool gt_steps_would_begin_pass(const struct gt_model_call *call);
+void gt_steps_join_pass(const struct gt_model_call *call);
+void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *call);
+// In a program without modules, a pass begins with its graph.
+void gt_steps_graph_grows(struct gt_thread *thread);
+// BACKWARD, OPTIMIZER, or NONE when one of those is over.
+void gt_steps_enter(struct gt_thread *thread, enum gt_phase phase);
+// Whether it is worth finding out if the program has an optimizer.
+bool gt_steps_wonder_about_optimizer(void);
+
+// A request has failed, so the pass's model is probably called again for a new one.
+void gt_steps_abandon_pass(void);
+void gt_steps_after_fork(void);
+
+extern struct gt_position {
+    uint64_t pass; // from 1
+    enum gt_phase phase;
+} gt_position;
