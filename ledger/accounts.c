@@ -7,10 +7,23 @@ enum { WORD_BITS = 64, MANY_HOLDERS = 1024 };
 struct gt_device_totals *gt_accounts_device(struct gt_accounts *accounts, uint8_t device) {
     if (GT_UNLIKELY(!accounts->devices[device])) {
         accounts->devices[device] = calloc(1, sizeof(struct gt_device_totals));
-        if (accounts->devices[device])
+        if (accounts->devices[device]) {
             accounts->devices[device]->device = device;
+            accounts->devices[device]->now.stage = accounts->stage;
+        }
     }
     return accounts->devices[device];
+}
+
+void gt_accounts_set_stage(struct gt_accounts *accounts, struct gt_stage stage) {
+    accounts->stage = stage;
+    for (size_t device = 0; device < GT_DEVICE_SLOTS; device++)
+        if (accounts->devices[device])
+            accounts->devices[device]->now.stage = stage;
+}
+
+static bool grow_bits(uint64_t **bits, size_t count) {
+    return count % WORD_BITS || gt_array_grow(bits, count / WORD_BITS, sizeof **bits);
 }
 
 int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_key *key) {
@@ -24,9 +37,8 @@ int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_k
     if (key->device >= GT_DEVICE_SLOTS || accounts->count == GT_ACCOUNT_LIMIT ||
         !gt_accounts_device(accounts, (uint8_t)key->device) ||
         !gt_array_grow(&accounts->items, accounts->count, sizeof *accounts->items) ||
-        (accounts->count % WORD_BITS == 0 &&
-         !gt_array_grow(&accounts->emptied, accounts->count / WORD_BITS,
-                        sizeof *accounts->emptied)) ||
+        !grow_bits(&accounts->emptied, accounts->count) ||
+        !grow_bits(&accounts->changed, accounts->count) ||
         !gt_map_put(&accounts->by_key, packed, accounts->count + 1))
         return GT_NO_ACCOUNT;
     accounts->items[accounts->count].key = *key;
@@ -77,6 +89,7 @@ void gt_accounts_add(struct gt_accounts *accounts, uint32_t index, uint64_t byte
     struct gt_device_totals *totals = accounts->devices[account->key.device];
     change(account, totals, bytes);
     accounts->emptied[index / WORD_BITS] &= ~(1ULL << index % WORD_BITS);
+    accounts->changed[index / WORD_BITS] |= 1ULL << index % WORD_BITS;
     if (++account->count > account->most_blocks)
         note_rise(accounts, account, time);
     totals->now.time = time;
@@ -92,6 +105,7 @@ void gt_accounts_subtract(struct gt_accounts *accounts, uint32_t index, uint64_t
     struct gt_account *account = &accounts->items[index];
     change(account, accounts->devices[account->key.device], 0 - bytes);
     account->count--;
+    accounts->changed[index / WORD_BITS] |= 1ULL << index % WORD_BITS;
     accounts->emptied[index / WORD_BITS] |= (uint64_t)!account->live << index % WORD_BITS;
 }
 
@@ -139,6 +153,7 @@ void gt_snapshot_deinit(struct gt_snapshot *snapshot) {
 void gt_accounts_deinit(struct gt_accounts *accounts) {
     free(accounts->items);
     free(accounts->emptied);
+    free(accounts->changed);
     gt_map_deinit(&accounts->by_key);
     for (size_t device = 0; device < GT_DEVICE_SLOTS; device++)
         free(accounts->devices[device]);

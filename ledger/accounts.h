@@ -1,7 +1,7 @@
 // Bytes by origin, now and at the moments worth remembering.
 //
 // The structures here hold nothing but uint64_t, in the order in which a summary stores them:
-// add fields at the end only. (An account's pool is stored after its other fields.)
+// add fields at the end only. (An account's pool is stored just before its `uses`.)
 #pragma once
 
 #include "base/map.h"
@@ -17,6 +17,13 @@ enum gt_watch {
 enum gt_account_flag {
     GT_ACCOUNT_GRAPH = 1,    // taken during a capture, or inside memory that was
     GT_ACCOUNT_UNBACKED = 2, // tensors whose memory is unmapped; they count towards no total
+    GT_ACCOUNT_GRADIENT = 4, // of the parameter that is its label
+};
+
+// What has been done with some tensor of an account.
+enum gt_account_use {
+    GT_USE_SAVED = 1,   // made in a pass, and kept for its backward pass
+    GT_USE_TRAINED = 2, // it got a gradient
 };
 
 struct gt_account_key {
@@ -37,6 +44,14 @@ struct gt_account {
     uint64_t first_frees, last_rise_frees;
     uint64_t first_time, last_rise_time;
     uint64_t lost_with_context; // blocks; not in summaries, since only the last reset matters
+    uint64_t uses;
+};
+
+// Where the program is in its work. All is 0 before its first step.
+struct gt_stage {
+    uint64_t step, phase;
+    uint64_t pass, pass_in_step;
+    uint64_t builds_graph;
 };
 
 struct gt_level {
@@ -45,6 +60,7 @@ struct gt_level {
     uint64_t pool_idle_bytes;
     uint64_t total_bytes, free_bytes; // as the driver last gave them; total is 0 if it never did
     uint64_t sample_time, device_bytes_at_sample;
+    struct gt_stage stage;
 };
 
 struct gt_device_totals {
@@ -60,11 +76,23 @@ struct gt_holding {
     uint64_t account, bytes;
 };
 
+// One block of a framework's pool.
+struct gt_tensor {
+    uint64_t account, bytes; // an unused entry has no bytes
+    uint64_t shape;
+    uint64_t saved_by;          // the code that keeps it for a backward pass, as a NATIVE note
+    uint64_t step, phase, pass; // in which it was made
+    uint64_t peaks_before;      // ledger/tensors.c explains it
+};
+
 struct gt_snapshot {
     uint64_t device;
     struct gt_level level;
     struct gt_holding *holdings;
     size_t count;
+    // Only a reader adds these, where it knows them, and the snapshot does not own them.
+    const struct gt_tensor *tensors;
+    size_t tensor_count;
 };
 
 struct gt_accounts {
@@ -72,6 +100,8 @@ struct gt_accounts {
     size_t count;
     struct gt_map by_key;
     uint64_t *emptied; // a bit for each account that has given back its last block
+    uint64_t *changed; // and for each that has changed since ledger/growth.c last looked
+    struct gt_stage stage;
     struct gt_device_totals *devices[GT_DEVICE_SLOTS];
     uint64_t work;            // allocations and launches so far
     uint64_t frees;           // blocks given back so far
@@ -86,6 +116,7 @@ int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_k
 
 void gt_accounts_add(struct gt_accounts *accounts, uint32_t account, uint64_t bytes, uint64_t time);
 void gt_accounts_subtract(struct gt_accounts *accounts, uint32_t account, uint64_t bytes);
+void gt_accounts_set_stage(struct gt_accounts *accounts, struct gt_stage stage);
 // Makes the present the moment of a watch.
 void gt_accounts_mark(struct gt_device_totals *totals, enum gt_watch watch, uint64_t time);
 

@@ -9,7 +9,7 @@ enum gt_space {
     GT_SPACE_ADDRESS = 1,    // link: the context or pool that owns it
     GT_SPACE_REGISTERED = 2, // link: likewise
     GT_SPACE_ARRAY = 3,      // link: likewise
-    GT_SPACE_TENSOR = 4,     // each pool has keys of its own, since one may lie inside another
+    GT_SPACE_TENSOR = 4,     // link: its gt_tensor, plus 1. Each pool has keys of its own
     GT_SPACE_RESERVATION = 5,
     GT_SPACE_PHYSICAL = 6, // key: a serial number; link: its handles and mappings
     GT_SPACE_HANDLE = 7,   // link: the serial number; bytes: how often it is retained

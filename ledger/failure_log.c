@@ -141,7 +141,8 @@ static bool add_follow_up(struct gt_logged_failure *failure, const struct gt_eve
 
 void gt_failure_log_follow(struct gt_failure_log *log, const struct gt_event *event,
                            uint64_t number) {
-    if (event->op == GT_OP_FREE || event->op == GT_OP_UNMAP || event->flags & GT_EVENT_QUERY)
+    if (event->op == GT_OP_FREE || event->op == GT_OP_UNMAP || gt_event_only_describes(event) ||
+        event->flags & GT_EVENT_QUERY)
         return;
     for (size_t at = log->awaiting_count; at-- > 0;) {
         struct gt_logged_failure *failure = &log->items[log->awaiting[at]];

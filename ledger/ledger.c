@@ -98,12 +98,14 @@ static void release(struct gt_ledger *ledger, struct gt_block *block) {
     }
     if (flags & GT_ACCOUNT_UNBACKED)
         ledger->unbacked_tensors--;
+    if (old.space == GT_SPACE_TENSOR)
+        gt_tensors_remove(&ledger->tensors, &ledger->accounts, old.link);
     gt_accounts_subtract(&ledger->accounts, old.account, old.bytes);
     ledger->accounts.frees++;
 }
 
 // A key that is handed out again was given back by a path that the trace did not see.
-static bool insert(struct gt_ledger *ledger, struct gt_block block) {
+static struct gt_block *insert(struct gt_ledger *ledger, struct gt_block block) {
     bool is_new;
     struct gt_block *slot = gt_blocks_insert(&ledger->blocks, &block, &is_new);
     if (slot && !is_new) {
@@ -138,6 +140,18 @@ static void add_handle(struct gt_ledger *ledger, uint64_t handle, uint64_t seria
                                      .space = GT_SPACE_HANDLE});
 }
 
+static uint64_t add_tensor(struct gt_ledger *ledger, const struct gt_block *block,
+                           const struct gt_event *event) {
+    const struct gt_stage *stage = &ledger->accounts.stage;
+    return gt_tensors_add(&ledger->tensors, &ledger->accounts,
+                          (struct gt_tensor){.account = block->account,
+                                             .bytes = block->bytes,
+                                             .shape = gt_event_shape(event),
+                                             .step = stage->step,
+                                             .phase = stage->phase,
+                                             .pass = stage->pass});
+}
+
 static void allocate(struct gt_ledger *ledger, const struct gt_event *event) {
     if (!event->address || !event->kind || event->kind >= GT_MEMORY_KIND_COUNT)
         return;
@@ -162,8 +176,11 @@ static void allocate(struct gt_ledger *ledger, const struct gt_event *event) {
         block.space = GT_SPACE_PHYSICAL;
         add_handle(ledger, event->address, block.key, block.account);
     }
-    if (!insert(ledger, block))
+    struct gt_block *inserted = insert(ledger, block);
+    if (!inserted)
         return;
+    if (is_tensor)
+        inserted->link = add_tensor(ledger, &block, event);
     ledger->accounts.work++;
     gt_accounts_add(&ledger->accounts, block.account, block.bytes, event->time);
     if (is_tensor) {
@@ -202,6 +219,8 @@ static void free_block(struct gt_ledger *ledger, const struct gt_event *event) {
 static void end_pending_free(struct gt_ledger *ledger, size_t at, bool has_failed) {
     struct gt_block block = ledger->pending_frees[at].block;
     ledger->pending_frees[at] = ledger->pending_frees[--ledger->pending_free_count];
+    if (block.space == GT_SPACE_TENSOR)
+        block.link = 0;
     if (has_failed &&
         !gt_blocks_find_in_pool(&ledger->blocks, block.space, block.pool, block.key) &&
         insert(ledger, block))
@@ -224,7 +243,15 @@ static void move(struct gt_ledger *ledger, struct gt_block *block, struct gt_acc
         ledger->failed = true;
         return;
     }
+    const struct gt_tensor *known =
+        block->space == GT_SPACE_TENSOR ? gt_tensor_at(&ledger->tensors, block->link) : NULL;
+    struct gt_tensor tensor = known ? *known : (struct gt_tensor){0};
+    if (known)
+        gt_tensors_remove(&ledger->tensors, &ledger->accounts, block->link);
     gt_accounts_subtract(&ledger->accounts, block->account, block->bytes);
+    tensor.account = (uint64_t)account;
+    if (known)
+        block->link = gt_tensors_add(&ledger->tensors, &ledger->accounts, tensor);
     block->account = (uint32_t)account;
     gt_accounts_add(&ledger->accounts, block->account, block->bytes, ledger->time);
 }
@@ -309,8 +336,8 @@ static bool dies_with_context(const struct gt_ledger *ledger, const struct gt_bl
     const struct gt_account_key *key = key_of(ledger, block);
     if (key->kind == GT_MEMORY_POOL)
         return false;
-    return event->object ? block->link == event->object
-                         : !block->link && key->device == event->device;
+    uint64_t context = block->space == GT_SPACE_TENSOR ? 0 : block->link;
+    return event->object ? context == event->object : !context && key->device == event->device;
 }
 
 static void destroy_context(struct gt_ledger *ledger, const struct gt_event *event) {
@@ -322,12 +349,16 @@ static void destroy_context(struct gt_ledger *ledger, const struct gt_event *eve
         }
 }
 
-// A label knows only an address. An inner pool is first used after its host, so it is tried first.
-static void label(struct gt_ledger *ledger, const struct gt_event *event) {
+// An inner pool is first used after its host, so it is tried first.
+struct gt_block *gt_ledger_tensor_at(const struct gt_ledger *ledger, uint64_t address) {
     struct gt_block *block = NULL;
     for (int pool = (int)ledger->highest_pool; !block && pool >= 0; pool--)
-        block = gt_blocks_find_in_pool(&ledger->blocks, GT_SPACE_TENSOR, (uint16_t)pool,
-                                       event->address);
+        block = gt_blocks_find_in_pool(&ledger->blocks, GT_SPACE_TENSOR, (uint16_t)pool, address);
+    return block;
+}
+
+static void label(struct gt_ledger *ledger, const struct gt_event *event) {
+    struct gt_block *block = gt_ledger_tensor_at(ledger, event->address);
     if (!block && event->kind != GT_MEMORY_TENSOR)
         block = gt_blocks_find(&ledger->blocks, GT_SPACE_ADDRESS, event->address);
     if (block) {
@@ -335,6 +366,54 @@ static void label(struct gt_ledger *ledger, const struct gt_event *event) {
         key.label = event->object;
         move(ledger, block, key);
     }
+}
+
+static void label_gradient(struct gt_ledger *ledger, const struct gt_event *event) {
+    struct gt_block *block = gt_ledger_tensor_at(ledger, event->address);
+    const struct gt_block *parameter = gt_ledger_tensor_at(ledger, gt_event_parameter(event));
+    // An input that wants a gradient is made anew for each pass.
+    const struct gt_tensor *trained =
+        parameter ? gt_tensor_at(&ledger->tensors, parameter->link) : NULL;
+    if (trained && !trained->pass)
+        ledger->accounts.items[parameter->account].uses |= GT_USE_TRAINED;
+    if (!block || key_of(ledger, block)->label)
+        return;
+    struct gt_account_key key = *key_of(ledger, block);
+    key.label = parameter ? key_of(ledger, parameter)->label : 0;
+    key.flags |= GT_ACCOUNT_GRADIENT;
+    move(ledger, block, key);
+}
+
+// The first to save a tensor is the last to let it go.
+static void note_saving(struct gt_ledger *ledger, const struct gt_event *event) {
+    const struct gt_block *block = gt_ledger_tensor_at(ledger, event->address);
+    struct gt_tensor *tensor = block ? gt_tensor_at(&ledger->tensors, block->link) : NULL;
+    if (!tensor || tensor->saved_by || key_of(ledger, block)->label)
+        return;
+    tensor->saved_by = event->object;
+    if (tensor->pass)
+        ledger->accounts.items[block->account].uses |= GT_USE_SAVED;
+}
+
+static void enter_stage(struct gt_ledger *ledger, const struct gt_event *event) {
+    struct gt_stage stage = ledger->accounts.stage;
+    bool ends_backward = stage.phase == GT_PHASE_BACKWARD;
+    if (stage.step != gt_event_step(event))
+        stage.pass_in_step = 0;
+    stage.step = gt_event_step(event);
+    stage.pass = gt_event_pass(event);
+    stage.phase = gt_event_phase(event);
+    if (gt_phase_begins_pass(stage.phase)) {
+        stage.pass_in_step++;
+        stage.builds_graph = !(event->flags & GT_EVENT_NO_GRADIENTS);
+    }
+    gt_accounts_set_stage(&ledger->accounts, stage);
+    gt_tensors_enter_stage(&ledger->tensors, &ledger->accounts, gt_event_input_elements(event));
+    if (stage.phase == GT_PHASE_FORWARD || stage.phase == GT_PHASE_PREFILL)
+        ledger->failed |=
+            !gt_rounds_begin(&ledger->rounds, &ledger->accounts, gt_event_input_elements(event));
+    else if (ends_backward)
+        ledger->failed |= !gt_rounds_notice_falls(&ledger->rounds, &ledger->accounts);
 }
 
 static void take_sample(struct gt_ledger *ledger, const struct gt_event *event) {
@@ -397,6 +476,19 @@ void gt_ledger_apply(struct gt_ledger *ledger, const struct gt_event *event) {
     case GT_OP_LABEL:
         label(ledger, event);
         break;
+    case GT_OP_GRADIENT:
+        label_gradient(ledger, event);
+        break;
+    case GT_OP_SAVED:
+        note_saving(ledger, event);
+        break;
+    case GT_OP_STEP:
+        enter_stage(ledger, event);
+        break;
+    case GT_OP_CAPTURE:
+        if (gt_event_opens(event))
+            ledger->failed |= !gt_rounds_begin(&ledger->rounds, &ledger->accounts, 0);
+        break;
     case GT_OP_MEMORY_INFO:
     case GT_OP_POOL_INFO:
         take_sample(ledger, event);
@@ -417,6 +509,8 @@ void gt_ledger_deinit(struct gt_ledger *ledger) {
     gt_blocks_deinit(&ledger->blocks);
     gt_accounts_deinit(&ledger->accounts);
     gt_history_deinit(&ledger->history);
+    gt_tensors_deinit(&ledger->tensors);
+    gt_rounds_deinit(&ledger->rounds);
     free(ledger->pending_frees);
     gt_spans_deinit(&ledger->graph_spans);
     gt_spans_deinit(&ledger->possible_segments);

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "ledger/blocks.h"
+#include "ledger/growth.h"
 #include "ledger/history.h"
 #include "ledger/spans.h"
+#include "ledger/tensors.h"
 
 // A block whose free had not returned; it comes back if the free fails or never returns.
 struct gt_pending_free {
@@ -16,6 +18,8 @@ struct gt_ledger {
     struct gt_blocks blocks;
     struct gt_accounts accounts;
     struct gt_history history;
+    struct gt_tensors tensors;
+    struct gt_rounds rounds;
     struct gt_pending_free *pending_frees;
     size_t pending_free_count;
     struct gt_spans graph_spans; // memory taken during captures
@@ -32,6 +36,8 @@ void gt_ledger_init(struct gt_ledger *ledger, uint64_t history_intervals);
 void gt_ledger_apply(struct gt_ledger *ledger, const struct gt_event *event);
 // The live block that an allocation made or that a free names, or NULL.
 struct gt_block *gt_ledger_block_of(const struct gt_ledger *ledger, const struct gt_event *event);
+// The live tensor that begins at an address, in whichever pool; or NULL.
+struct gt_block *gt_ledger_tensor_at(const struct gt_ledger *ledger, uint64_t address);
 // Call after the last event: restores frees that never returned and closes the history.
 void gt_ledger_finish(struct gt_ledger *ledger);
 void gt_ledger_deinit(struct gt_ledger *ledger);

@@ -2,9 +2,11 @@ common_sources += files(
   'accounts.c',
   'blocks.c',
   'failure_log.c',
+  'growth.c',
   'history.c',
   'ledger.c',
   'spans.c',
   'summary.c',
   'summary_codec.c',
+  'tensors.c',
 )

@@ -18,16 +18,24 @@ enum row_kind {
     ROW_SNAPSHOT = 10, // of the point or event before it; one level and its holdings follow
     ROW_HOLDING = 11,
     // 12 is taken: version 1 stored its newest blocks there.
+    ROW_ROUNDS = 13,
+    ROW_GROWTH = 14,
+    ROW_TENSOR = 15, // of the block before it
+    ROW_DEVICE_TENSORS = 16,
+    ROW_FREED_TENSOR = 17, // a device, a watch, and a tensor that was live at that peak
 };
 
 enum { ROW_WORDS = 32, EVENT_WORDS = sizeof(struct gt_event) / 8 };
 enum { WORK_WORD = 2 + EVENT_WORDS }; // of a kept event's row
+enum { DEVICE_TENSORS_ROW_SIZE = offsetof(struct gt_device_tensors, freed_since) };
+enum { TENSOR_WORDS = sizeof(struct gt_tensor) / 8 };
 enum { DEVICE_ROW_SIZE = offsetof(struct gt_device_totals, now) };
-// An account's row has all its words in order, but for the pool, which comes last.
+// An account's row has all its words in order, but for the pool, which comes before `uses`.
 enum {
     ACCOUNT_WORDS = sizeof(struct gt_account) / 8,
     POOL_WORD = offsetof(struct gt_account, key.pool) / 8,
-    BYTES_AFTER_POOL = (ACCOUNT_WORDS - POOL_WORD - 1) * 8,
+    POOL_PLACE = offsetof(struct gt_account, uses) / 8 - 1,
+    BYTES_AFTER_POOL = (POOL_PLACE - POOL_WORD) * 8,
 };
 
 _Static_assert(sizeof(struct gt_account) <= ROW_WORDS * sizeof(uint64_t), "an account fits a row");
@@ -59,7 +67,7 @@ static void put_account(struct gt_buffer *out, const struct gt_account *account)
     uint64_t words[ACCOUNT_WORDS];
     memcpy(words, account, sizeof words);
     memmove(&words[POOL_WORD], &words[POOL_WORD + 1], BYTES_AFTER_POOL);
-    words[ACCOUNT_WORDS - 1] = account->key.pool;
+    words[POOL_PLACE] = account->key.pool;
     put_row(out, ROW_ACCOUNT, words, sizeof words);
 }
 
@@ -92,6 +100,38 @@ static void put_devices(struct gt_buffer *out, const struct gt_accounts *account
         put_account(out, &accounts->items[i]);
 }
 
+static void put_rounds(struct gt_buffer *out, const struct gt_ledger *ledger) {
+    const struct gt_rounds *rounds = &ledger->rounds;
+    const struct gt_stage *stage = &ledger->accounts.stage;
+    PUT_NUMBERS(out, ROW_ROUNDS, rounds->count, rounds->work, rounds->input, rounds->input_before,
+                ledger->tensors.peaks, ledger->tensors.input_elements, stage->step, stage->phase,
+                stage->pass, stage->pass_in_step, stage->builds_graph);
+    for (size_t i = 0; i < rounds->growth_count; i++)
+        if (rounds->growths[i].bytes || rounds->growths[i].falls)
+            put_row(out, ROW_GROWTH, &rounds->growths[i], sizeof rounds->growths[i]);
+}
+
+static void put_tensors_of_device(struct gt_buffer *out, const struct gt_device_tensors *own) {
+    put_row(out, ROW_DEVICE_TENSORS, own, DEVICE_TENSORS_ROW_SIZE);
+    for (uint64_t watch = 0; watch < GT_PEAK_WATCHES; watch++) {
+        for (size_t i = 0; i < own->freed_since[watch].count; i++) {
+            uint64_t words[2 + TENSOR_WORDS] = {own->device, watch};
+            memcpy(&words[2], &own->freed_since[watch].items[i], sizeof(struct gt_tensor));
+            put_row(out, ROW_FREED_TENSOR, words, sizeof words);
+        }
+    }
+}
+
+static void put_block(struct gt_buffer *out, const struct gt_ledger *ledger,
+                      const struct gt_block *block) {
+    bool is_tensor = block->space == GT_SPACE_TENSOR;
+    PUT_NUMBERS(out, ROW_BLOCK, block->key, block->bytes, is_tensor ? 0 : block->link,
+                block->account, block->space, block->pool);
+    const struct gt_tensor *tensor = is_tensor ? gt_tensor_at(&ledger->tensors, block->link) : NULL;
+    if (tensor)
+        put_row(out, ROW_TENSOR, tensor, sizeof *tensor);
+}
+
 void gt_summary_encode(const struct gt_summary *summary, struct gt_buffer *out) {
     const struct gt_ledger *ledger = &summary->ledger;
     const struct gt_history *history = &ledger->history;
@@ -100,12 +140,13 @@ void gt_summary_encode(const struct gt_summary *summary, struct gt_buffer *out) 
                 history->origin, history->interval, history->open_begin, history->open_end,
                 ledger->failed);
     put_devices(out, &ledger->accounts);
-    for (size_t i = 0; i < ledger->blocks.capacity; i++) {
-        const struct gt_block *block = &ledger->blocks.slots[i];
-        if (block->space)
-            PUT_NUMBERS(out, ROW_BLOCK, block->key, block->bytes, block->link, block->account,
-                        block->space, block->pool);
-    }
+    put_rounds(out, ledger);
+    for (size_t i = 0; i < ledger->blocks.capacity; i++)
+        if (ledger->blocks.slots[i].space)
+            put_block(out, ledger, &ledger->blocks.slots[i]);
+    for (size_t device = 0; device < GT_DEVICE_SLOTS; device++)
+        if (ledger->tensors.devices[device])
+            put_tensors_of_device(out, ledger->tensors.devices[device]);
     for (size_t i = 0; i < ledger->pending_free_count; i++) {
         const struct gt_block *block = &ledger->pending_frees[i].block;
         PUT_NUMBERS(out, ROW_PENDING_FREE, ledger->pending_frees[i].tid, block->key, block->bytes,
@@ -130,6 +171,7 @@ struct decoder {
     struct gt_summary *summary;
     struct gt_snapshot *snapshot; // of the last point or event
     bool *has_snapshot;
+    struct gt_block *block;                      // the last
     struct gt_level *levels[GT_WATCH_COUNT + 1]; // where the next levels go, last first
     size_t level_count;
 };
@@ -177,13 +219,14 @@ static bool read_device(struct decoder *decoder, const uint64_t *words) {
 
 static bool read_account(struct gt_accounts *accounts, const uint64_t *words) {
     struct gt_account account;
-    memcpy(&account, words, offsetof(struct gt_account, key.pool));
+    memcpy(&account, words, sizeof account);
     memcpy((uint64_t *)&account + POOL_WORD + 1, &words[POOL_WORD], BYTES_AFTER_POOL);
-    account.key.pool = words[ACCOUNT_WORDS - 1];
+    account.key.pool = words[POOL_PLACE];
     int64_t expected = (int64_t)accounts->count;
     if (gt_accounts_open(accounts, &account.key) != expected)
         return false;
     accounts->items[expected] = account;
+    accounts->changed[expected / 64] |= 1ULL << expected % 64;
     return true;
 }
 
@@ -200,7 +243,8 @@ static bool decode_block(const struct gt_ledger *ledger, const uint64_t *words,
            words[SPACE] <= GT_SPACE_MAPPING && words[POOL] < GT_POOL_LIMIT;
 }
 
-static bool read_block(struct gt_ledger *ledger, const uint64_t *words) {
+static bool read_block(struct decoder *decoder, const uint64_t *words) {
+    struct gt_ledger *ledger = &decoder->summary->ledger;
     struct gt_block block;
     bool is_new;
     struct gt_block *slot = decode_block(ledger, words, &block)
@@ -209,8 +253,55 @@ static bool read_block(struct gt_ledger *ledger, const uint64_t *words) {
     if (!slot)
         return false;
     *slot = block;
+    if (block.space == GT_SPACE_TENSOR)
+        slot->link = 0;
+    decoder->block = slot;
     ledger->highest_pool = GT_MAX(ledger->highest_pool, block.pool);
     return true;
+}
+
+static void read_rounds(struct gt_ledger *ledger, const uint64_t *words) {
+    uint64_t *fields[] = {&ledger->rounds.count,  &ledger->rounds.work,
+                          &ledger->rounds.input,  &ledger->rounds.input_before,
+                          &ledger->tensors.peaks, &ledger->tensors.input_elements};
+    for (size_t i = 0; i < GT_COUNT(fields); i++)
+        *fields[i] = words[i];
+    memcpy(&ledger->accounts.stage, &words[GT_COUNT(fields)], sizeof ledger->accounts.stage);
+}
+
+static bool read_growth(struct gt_ledger *ledger, const uint64_t *words) {
+    if (words[0] >= ledger->accounts.count || !gt_rounds_reserve(&ledger->rounds, words[0] + 1))
+        return false;
+    memcpy(&ledger->rounds.growths[words[0]], words, sizeof(struct gt_growth));
+    return true;
+}
+
+static bool add_tensor(struct gt_tensor_list *list, const struct gt_ledger *ledger,
+                       const uint64_t *words) {
+    struct gt_tensor tensor;
+    memcpy(&tensor, words, sizeof tensor);
+    return tensor.account < ledger->accounts.count && tensor.bytes &&
+           gt_tensor_list_add(list, tensor);
+}
+
+static bool read_tensor(struct decoder *decoder, const uint64_t *words) {
+    struct gt_ledger *ledger = &decoder->summary->ledger;
+    if (!decoder->block || decoder->block->space != GT_SPACE_TENSOR ||
+        !add_tensor(&ledger->tensors.live, ledger, words))
+        return false;
+    decoder->block->link = ledger->tensors.live.count;
+    return true;
+}
+
+static bool read_tensors_of_device(struct gt_ledger *ledger, uint64_t kind, const uint64_t *words) {
+    struct gt_device_tensors *own =
+        words[0] < GT_DEVICE_SLOTS ? gt_tensors_device(&ledger->tensors, (uint8_t)words[0]) : NULL;
+    if (own && kind == ROW_FREED_TENSOR)
+        return words[1] < GT_PEAK_WATCHES &&
+               add_tensor(&own->freed_since[words[1]], ledger, &words[2]);
+    if (own)
+        memcpy(own, words, DEVICE_TENSORS_ROW_SIZE);
+    return own;
 }
 
 static bool read_pending_free(struct gt_ledger *ledger, const uint64_t *words) {
@@ -257,7 +348,17 @@ static bool read_row(struct decoder *decoder, uint64_t kind, const uint64_t *wor
     case ROW_ACCOUNT:
         return read_account(&ledger->accounts, words);
     case ROW_BLOCK:
-        return read_block(ledger, words);
+        return read_block(decoder, words);
+    case ROW_ROUNDS:
+        read_rounds(ledger, words);
+        return true;
+    case ROW_GROWTH:
+        return read_growth(ledger, words);
+    case ROW_TENSOR:
+        return read_tensor(decoder, words);
+    case ROW_DEVICE_TENSORS:
+    case ROW_FREED_TENSOR:
+        return read_tensors_of_device(ledger, kind, words);
     case ROW_PENDING_FREE:
         return read_pending_free(ledger, words);
     case ROW_GRAPH_SPAN: // they come in order

@@ -13,6 +13,7 @@ struct attribution {
     struct index scope_matches;  // by the scope's kind and name
     struct index module_matches; // by the module's name
     struct index origins;        // by site
+    struct index operators;      // by site, or by the code that saved a tensor
     struct index *wrappers;
     struct index *range_series;
 };

@@ -1,8 +1,13 @@
 #include "decoder/attribute/holders.h"
 
 #include "decoder/names/numbering.h"
+#include "decoder/names/shapes.h"
+#include "decoder/names/stages.h"
 
-const char *const grouping_names[GROUPING_COUNT] = {"layer", "role", "library", "line", "stack"};
+#include <inttypes.h>
+
+const char *const grouping_names[GROUPING_COUNT] = {"layer", "role", "library", "line",
+                                                    "stack", "step", "phase",   "shape"};
 
 bool account_is_segment(struct attribution *attribution, const struct gt_account *account) {
     const struct gt_device_totals *totals =
@@ -49,8 +54,10 @@ void idle_holders(const struct tally *tally, const struct gt_level *level,
 }
 
 struct holder holder_of_account(struct attribution *attribution, uint64_t account, uint64_t bytes) {
-    struct origin origin =
-        origin_of_account(attribution, &accounts_of(attribution->process)->items[account].key);
+    const struct gt_account *own = &accounts_of(attribution->process)->items[account];
+    struct origin origin = origin_of_account(attribution, &own->key);
+    if (origin.role == ROLE_OTHER && own->uses)
+        origin.role = own->uses & GT_USE_SAVED ? ROLE_ACTIVATIONS : ROLE_WEIGHTS;
     return (struct holder){
         .role = origin.role,
         .name = origin.layer,
@@ -93,8 +100,29 @@ static holders fit_to_device(holders parts, holders managed, const struct gt_lev
     return resident;
 }
 
-holders holdings_of(struct attribution *attribution, const struct gt_snapshot *snapshot) {
+static bool is_older(const struct gt_tensor *tensor, const struct gt_tensor *other) {
+    return tensor && (!other || tensor->step < other->step);
+}
+
+static struct index oldest_by_account(const struct gt_snapshot *snapshot) {
+    struct index oldest = {0};
+    for (size_t i = 0; i < snapshot->tensor_count; i++) {
+        const struct gt_tensor *tensor = &snapshot->tensors[i];
+        if (is_older(tensor, index_pointer(&oldest, tensor->account)))
+            index_put(&oldest, tensor->account, (uintptr_t)tensor);
+    }
+    return oldest;
+}
+
+holders holdings_for(struct attribution *attribution, const struct gt_snapshot *snapshot,
+                     enum grouping grouping) {
+    struct index oldest = oldest_by_account(snapshot);
     holders parts = {0};
+    for (size_t i = 0; goes_by_tensors(grouping) && i < snapshot->tensor_count; i++) {
+        const struct gt_tensor *tensor = &snapshot->tensors[i];
+        PUSH(parts, holder_of_account(attribution, tensor->account, tensor->bytes));
+        parts.items[parts.count - 1].oldest = tensor;
+    }
     holders managed = {0};
     struct tally tally = {0};
     for (size_t i = 0; i < snapshot->count; i++) {
@@ -104,6 +132,9 @@ holders holdings_of(struct attribution *attribution, const struct gt_snapshot *s
         if (!tally_account(&tally, attribution, account, holding.bytes))
             continue;
         struct holder holder = holder_of_account(attribution, holding.account, holding.bytes);
+        holder.oldest = index_pointer(&oldest, holding.account);
+        if (holder.oldest && goes_by_tensors(grouping))
+            continue;
         if (account->key.kind == GT_MEMORY_MANAGED)
             PUSH(managed, holder);
         else
@@ -116,6 +147,19 @@ holders holdings_of(struct attribution *attribution, const struct gt_snapshot *s
             PUSH(parts, idle[i]);
     return fit_to_device(parts, managed, &snapshot->level,
                          capacity_of(attribution->process, (unsigned)snapshot->device));
+}
+
+holders holdings_of(struct attribution *attribution, const struct gt_snapshot *snapshot) {
+    return holdings_for(attribution, snapshot, BY_LAYER);
+}
+
+static const char *name_by_tensor(const struct trace *trace, const struct gt_tensor *tensor,
+                                  enum grouping grouping) {
+    if (grouping == BY_SHAPE)
+        return shape_name(trace, tensor->shape);
+    if (grouping == BY_STEP && tensor->step)
+        return text("step %" PRIu64, tensor->step);
+    return either(phase_names[phase_in(tensor->step, tensor->phase)], "between phases");
 }
 
 static const char *stack_text(struct attribution *attribution, const struct stack *stack) {
@@ -132,7 +176,13 @@ static const char *group_name(struct attribution *attribution, const struct hold
     const struct frame *line = origin->python_line ? origin->python_line : origin->frame;
     if (grouping == BY_ROLE)
         return role_names[part->role];
-    if (grouping == BY_LAYER || !origin->stack)
+    const char *by_tensor =
+        goes_by_tensors(grouping) && part->oldest
+            ? name_by_tensor(attribution->process->trace, part->oldest, grouping)
+            : NULL;
+    if (by_tensor)
+        return by_tensor;
+    if (grouping == BY_LAYER || goes_by_tensors(grouping) || !origin->stack)
         return unfold ? part->name : fold_layer(part->name);
     if (grouping == BY_LIBRARY)
         return origin->library;
@@ -160,6 +210,8 @@ holders holders_group(struct attribution *attribution, holders parts, enum group
         }
         struct holder *group = &groups.items[index_get(&positions, key) - 1];
         group->bytes += part->bytes;
+        if (is_older(part->oldest, group->oldest))
+            group->oldest = part->oldest;
         if (part->largest_part >= group->largest_part) {
             group->largest_part = part->largest_part;
             group->origin = part->origin;
@@ -171,7 +223,8 @@ holders holders_group(struct attribution *attribution, holders parts, enum group
 
 holders holders_of(struct attribution *attribution, const struct gt_snapshot *snapshot,
                    enum grouping grouping, bool unfold) {
-    return holders_group(attribution, holdings_of(attribution, snapshot), grouping, unfold);
+    return holders_group(attribution, holdings_for(attribution, snapshot, grouping), grouping,
+                         unfold);
 }
 
 uint64_t bytes_in_role(holders parts, enum role role) {

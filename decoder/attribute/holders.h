@@ -4,8 +4,22 @@
 
 #include "decoder/attribute/origin.h"
 
-enum grouping { BY_LAYER, BY_ROLE, BY_LIBRARY, BY_PYTHON_LINE, BY_STACK, GROUPING_COUNT };
+enum grouping {
+    BY_LAYER,
+    BY_ROLE,
+    BY_LIBRARY,
+    BY_PYTHON_LINE,
+    BY_STACK,
+    BY_STEP,
+    BY_PHASE,
+    BY_SHAPE,
+    GROUPING_COUNT
+};
 extern const char *const grouping_names[GROUPING_COUNT];
+
+static inline bool goes_by_tensors(enum grouping grouping) {
+    return grouping == BY_STEP || grouping == BY_PHASE || grouping == BY_SHAPE;
+}
 
 struct holder {
     enum role role;
@@ -13,12 +27,16 @@ struct holder {
     uint64_t bytes;
     struct origin origin; // of its largest part; `stack` is NULL for idle memory
     uint64_t largest_part;
+    const struct gt_tensor *oldest; // of its tensors; NULL where they are not known
 };
 
 typedef LIST(struct holder) holders;
 
 // One entry for each account, named by its layer, in no order.
 holders holdings_of(struct attribution *attribution, const struct gt_snapshot *snapshot);
+// The same, but with one for each tensor if that is what the grouping tells apart.
+holders holdings_for(struct attribution *attribution, const struct gt_snapshot *snapshot,
+                     enum grouping grouping);
 // Largest first.
 holders holders_group(struct attribution *attribution, holders parts, enum grouping grouping,
                       bool unfold);

@@ -8,6 +8,8 @@
 
 // A rule on a library's own call, or a user's rule, knows better than any name around it.
 enum { LEADING_PRIORITY = 90 };
+// From this priority it knows better than the class of a model, though not than a path in it.
+enum { TELLING_PRIORITY = 75 };
 
 struct choice {
     const struct rule *rule;
@@ -68,10 +70,12 @@ static const char *innermost_weak_scope(struct attribution *attribution,
 }
 
 // A path says more than a class.
-static const char *enclosing_module(struct attribution *attribution, const struct stack *stack) {
-    const char *by_class = NULL;
+static const char *enclosing_module(struct attribution *attribution, const struct stack *stack,
+                                    struct choice by_rule) {
+    const char *by_class =
+        by_rule.rule && by_rule.rule->priority >= TELLING_PRIORITY ? layer_of_rule(by_rule) : NULL;
     EACH(module, stack->modules) {
-        if (module->has_path)
+        if (module->path)
             return module->name;
         if (!by_class && matches_of_module(attribution, module->name)->naming != NAMING_NEVER)
             by_class = module->name;
@@ -95,7 +99,7 @@ static const char *choose_layer(struct attribution *attribution, const struct or
     const char *candidates[] = {
         innermost_scope(attribution, stack, GT_SCOPE_LIBRARY, NAMING_STRONG),
         innermost_scope(attribution, stack, GT_SCOPE_RANGE, NAMING_STRONG),
-        enclosing_module(attribution, stack),
+        enclosing_module(attribution, stack, by_rule),
         innermost_scope(attribution, stack, GT_SCOPE_GRAPH, NAMING_STRONG),
         innermost_scope(attribution, stack, GT_SCOPE_COMPONENT, NAMING_STRONG),
         layer_of_rule(by_rule),
@@ -128,14 +132,18 @@ const struct origin *origin_of(struct attribution *attribution, uint64_t site) {
         offer(&choices, origin, matches_of_scope(attribution, *scope), NULL);
     EACH(module, stack->modules) {
         offer(&choices, origin, matches_of_module(attribution, module->name), NULL);
-        if (module->has_path)
+        if (module->path) {
+            offer(&choices, origin, matches_of_module(attribution, module->path), NULL);
             offer(&choices, origin, matches_of_module(attribution, module->class_name), NULL);
+        }
     }
     EACH(frame, stack->frames) {
         const struct matches *matches = matches_of_frame(attribution, *frame);
         offer(&choices, origin, matches, *frame);
         if (!origin->python_line && (*frame)->is_python && !matches->is_plumbing)
             origin->python_line = *frame;
+        if (!origin->users_line && frame_is_users(attribution, *frame))
+            origin->users_line = *frame;
     }
     origin->frame = first_user_frame(attribution, stack);
     origin->role = choices.role.rule ? role_of_rule(choices.role.rule) : ROLE_OTHER;
@@ -148,7 +156,10 @@ const struct origin *origin_of(struct attribution *attribution, uint64_t site) {
 struct origin origin_of_account(struct attribution *attribution, const struct gt_account_key *key) {
     struct origin origin = *origin_of(attribution, key->site);
     struct scope label = scope_of(attribution->process->trace, key->label);
-    if (label.kind == GT_SCOPE_PARAMETER) {
+    if (key->flags & GT_ACCOUNT_GRADIENT) {
+        origin.role = ROLE_GRADIENTS;
+        origin.layer = either(label.name, origin.layer);
+    } else if (label.kind == GT_SCOPE_PARAMETER) {
         origin.role = ROLE_WEIGHTS;
         origin.layer = label.name;
     } else if (label.kind == GT_SCOPE_BUFFER) {

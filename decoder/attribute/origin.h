@@ -8,6 +8,7 @@ struct origin {
     const char *layer;
     const struct frame *frame;       // the first outside allocator plumbing, or NULL
     const struct frame *python_line; // likewise, among the Python frames
+    const struct frame *users_line;  // the first that is in no installed package
     const char *library;             // the library or Python package of `frame`
     uint32_t site;
     const struct stack *stack;

@@ -140,6 +140,14 @@ static void set_layer(struct parser *parser, const char *value) {
     parser->rule->layer = value;
 }
 
+static void set_operator(struct parser *parser, const char *value) {
+    parser->rule->operator_prefix = value;
+}
+
+static void set_backward(struct parser *parser, const char *value) {
+    parser->rule->needs_backward = is_yes(parser, value);
+}
+
 static void set_plumbing(struct parser *parser, const char *value) {
     parser->rule->plumbing = is_yes(parser, value) ? YES : NO;
 }
@@ -253,6 +261,8 @@ static const struct key {
     {.name = "when", .is_list = true, .take = add_sign_test},
     {.name = "error", .is_list = true, .take = add_error},
     {.name = "layer", .take = set_layer},
+    {.name = "operator-after", .take = set_operator},
+    {.name = "backward", .take = set_backward},
     {.name = "plumbing", .take = set_plumbing},
     {.name = "cache", .take = set_cache},
     {.name = "entry", .take = set_entry},
@@ -335,8 +345,8 @@ static const char *flaw_of_rule(const struct rule *rule) {
         return "a rule gives one role";
     if (rule->texts[LANGUAGE_ENGLISH] || rule_has_verdicts(rule))
         return "text and verdict belong in an [advice NAME] section";
-    if (!roles && !rule->layer && !rule->plumbing && !rule->is_cache && !rule->is_entry &&
-        !rule->naming && !rule->concern && !rule->probes && !rule->is_idle)
+    if (!roles && !rule->layer && !rule->operator_prefix && !rule->plumbing && !rule->is_cache &&
+        !rule->is_entry && !rule->naming && !rule->concern && !rule->probes && !rule->is_idle)
         return "the rule does nothing; give it a role, layer, plumbing or cache";
     return NULL;
 }

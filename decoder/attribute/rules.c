@@ -107,6 +107,8 @@ static bool stack_mentions(const struct stack *stack, const char *pattern) {
 }
 
 bool rule_has_what_it_needs(const struct rule *rule, const struct stack *stack) {
+    if (rule->needs_backward && !stack->is_of_backward)
+        return false;
     EACH(pattern, rule->also_needs)
         if (stack_mentions(stack, *pattern))
             return true;
@@ -121,6 +123,7 @@ bool rule_matches_stack(const struct rule *rule, const struct stack *stack) {
         matches = matches || rule_matches_scope(rule, *scope);
     EACH(module, stack->modules)
         matches = matches || rule_matches_text(rule, MATCH_MODULE, module->name) ||
+                  (module->path && rule_matches_text(rule, MATCH_MODULE, module->path)) ||
                   rule_matches_text(rule, MATCH_MODULE, module->class_name);
     return matches && rule_has_what_it_needs(rule, stack);
 }

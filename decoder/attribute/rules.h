@@ -72,11 +72,13 @@ struct rule {
 
     // Of a [rule]:
     const char *layer;
+    const char *operator_prefix; // the rest of a matching function's name is an operator
     enum answer plumbing;
     bool is_cache;
     bool is_entry;
-    bool probes;  // the code tries what may fail, and has another way
-    bool is_idle; // a worker waits here for its next job
+    bool probes;         // the code tries what may fail, and has another way
+    bool needs_backward; // it holds only where the frames of the forward pass are known
+    bool is_idle;        // a worker waits here for its next job
     enum naming naming;
     enum concern concern;
 
@@ -110,7 +112,7 @@ struct excerpt {
 struct excerpt rule_finds_exception(const struct rule *rule, texts exceptions);
 bool rule_fits_errors(const struct rule *rule, texts names);
 bool rule_matches_stack(const struct rule *rule, const struct stack *stack);
-// Whether its `with` holds.
+// Whether its `with` and its `backward` hold.
 bool rule_has_what_it_needs(const struct rule *rule, const struct stack *stack);
 bool rule_fits_signs(const struct rule *rule, const struct signs *signs);
 bool rule_has_verdicts(const struct rule *rule);

@@ -73,6 +73,20 @@ static uint64_t parse_time(const struct run *run, const char *string) {
     return time_of_day_after(start, (int)amount, (int)minute, second);
 }
 
+static void refuse_stage(const struct diagnosis *diagnosis, const char *typed) {
+    uint64_t last = 0;
+    bool has_wrapped = false;
+    EACH(subject, diagnosis->subjects) {
+        last = GT_MAX(last, accounts_of(subject->process)->stage.step);
+        has_wrapped |= subject->process->summary->events > 0;
+    }
+    if (!last)
+        fail("--at %s needs steps, and the run shows none; they are seen in PyTorch programs",
+             typed);
+    fail("the run has no such moment as --at %s; its last step is %s%s", typed, text_count(last),
+         has_wrapped ? ", and the earlier ones have left the ring (GPUTRACE_RING_SIZE)" : "");
+}
+
 static void check_selection(const struct diagnosis *diagnosis, const struct arguments *arguments,
                             const struct view_options *view) {
     bool has_device = view->device < 0;
@@ -85,6 +99,8 @@ static void check_selection(const struct diagnosis *diagnosis, const struct argu
     }
     if (!has_device)
         fail("no process of the run used device %d", view->device);
+    if (!has_moment && (view->stage.step || view->stage.phase))
+        refuse_stage(diagnosis, option(arguments, OPTION_AT));
     if (!has_moment)
         fail("--at %s lies outside the time in which the run used a device",
              option(arguments, OPTION_AT));
@@ -110,7 +126,8 @@ struct diagnosis *analyse(const struct run *run, const struct arguments *argumen
                           struct replay_options replay_options) {
     struct view_options view = view_options_from(arguments, -1);
     rule_files rules = rules_load(arguments->values[OPTION_RULES]);
-    replay_options.has_time = view.moment == AT_TIME;
+    replay_options.stage = view.stage;
+    replay_options.has_time = view.moment == AT_TIME && !view.stage.step && !view.stage.phase;
     replay_options.wall_time =
         replay_options.has_time ? parse_time(run, option(arguments, OPTION_AT)) : 0;
     process_list processes = {.items = replay_all(run, &replay_options),

@@ -175,6 +175,9 @@ int command_check(const struct arguments *arguments) {
         uint64_t leaked = 0;
         EACH(subject, diagnosis->subjects)
             leaked = GT_MAX(leaked, subject->leak.bytes);
+        EACH(incident, diagnosis->incidents)
+            if ((*incident)->kind == VERDICT_LEAK)
+                leaked = GT_MAX(leaked, (*incident)->evidence->leak.bytes);
         PUSH(results, (struct result){.name = "leak",
                                       .bytes = leaked,
                                       .limit = size_from(option(arguments, OPTION_MAX_LEAK))});

@@ -1,5 +1,6 @@
 #include "decoder/commands/options.h"
 
+#include "decoder/names/stages.h"
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -93,8 +94,38 @@ int64_t number_option(const struct arguments *arguments, enum option_id id, int6
     return number;
 }
 
+// "step:3" or "step:3:backward". People also type "step 3" and "step=3".
+static struct stage_choice step_from(const char *typed) {
+    static const char separators[] = ":=, -";
+    const char *at = typed + strlen("step");
+    char *end;
+    at += *at && strchr(":= ", *at);
+    struct stage_choice choice = {.step = strtoull(at, &end, 10)};
+    if (!choice.step || *at < '0' || *at > '9')
+        fail("\"%s\" names no step; they are counted from 1, as in step:3", typed);
+    if (*end)
+        choice.phase = (enum gt_phase)(1 + choose_word("phase", end + strspn(end, separators),
+                                                       phase_names + 1, GT_PHASE_COUNT - 1));
+    return choice;
+}
+
+static void choose_moment(struct view_options *options, const char *at) {
+    enum { LANDMARKS = 4 };
+    const char *words[LANDMARKS + GT_PHASE_COUNT - 1] = {"peak", "tensor-peak", "failure", "end"};
+    memcpy(words + LANDMARKS, phase_names + 1, sizeof words - LANDMARKS * sizeof *words);
+    options->moment = AT_TIME;
+    if (text_begins(at, "step")) {
+        options->stage = step_from(at);
+    } else if (*at < '0' || *at > '9') {
+        size_t chosen = choose_word("moment", at, words, GT_COUNT(words));
+        if (chosen < LANDMARKS)
+            options->moment = (enum moment)(AT_PEAK + chosen);
+        else
+            options->stage.phase = (enum gt_phase)(chosen - LANDMARKS + 1);
+    }
+}
+
 struct view_options view_options_from(const struct arguments *arguments, int fd) {
-    static const char *const moments[] = {"peak", "tensor-peak", "failure", "end"};
     const char *by = option(arguments, OPTION_BY);
     const char *at = option(arguments, OPTION_AT);
     struct winsize terminal = {0};
@@ -111,10 +142,7 @@ struct view_options view_options_from(const struct arguments *arguments, int fd)
         .colour =
             isatty(fd) && !either(getenv("NO_COLOR"), NULL) && !text_is(getenv("TERM"), "dumb")};
     if (at)
-        options.moment =
-            *at >= '0' && *at <= '9'
-                ? AT_TIME
-                : (enum moment)(AT_PEAK + choose_word("moment", at, moments, GT_COUNT(moments)));
+        choose_moment(&options, at);
     options.is_detailed = by || at || options.unfold || option(arguments, OPTION_TOP);
     return options;
 }

@@ -6,9 +6,9 @@
 // X(name, argument or NULL, help)
 #define OPTIONS(X)                                                                                 \
     X(JSON, "json", NULL, "write JSON")                                                            \
-    X(BY, "by", "GROUP", "group by layer, role, library, line or stack")                           \
+    X(BY, "by", "GROUP", "group by layer, role, library, line, stack, step, phase or shape")       \
     X(AT, "at", "WHEN",                                                                            \
-      "peak, tensor-peak, failure, end, or a time: 2.5s from the start, or 19:11:20.8")            \
+      "peak, tensor-peak, failure, end, step:3, backward, step:3:backward, 2.5s or 19:11:20.8")    \
     X(TOP, "top", "N", "list this many holders (20)")                                              \
     X(UNFOLD, "unfold", NULL, "show repeated blocks one by one")                                   \
     X(FULL, "full", NULL, "whole stacks and lists, however long")                                  \

@@ -7,6 +7,9 @@
 
 int command_timeline(const struct arguments *arguments) {
     struct view_options options = view_options_from(arguments, STDOUT_FILENO);
+    if (goes_by_tensors(options.grouping))
+        fail("a timeline cannot go by %s; try gputrace report --by %s --at WHEN",
+             grouping_names[options.grouping], grouping_names[options.grouping]);
     struct diagnosis *diagnosis = analyse_operands(arguments);
     if (option(arguments, OPTION_JSON)) {
         print_timeline_json(stdout, diagnosis, &options);

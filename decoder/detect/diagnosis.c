@@ -43,6 +43,10 @@ static struct verdict *weightier(struct verdict *leading, struct verdict *other)
         return leading;
     if (other->stake != leading->stake)
         return other->stake > leading->stake ? other : leading;
+    // A notebook or a server lives through many errors, and the latest is the one in question.
+    if (other->stake == STAKE_SURVIVED && other->subject == leading->subject && other->holders &&
+        leading->holders)
+        return wall_time_of(other) > wall_time_of(leading) ? other : leading;
     return wall_time_of(other) < wall_time_of(leading) ? other : leading;
 }
 
@@ -175,5 +179,5 @@ struct gt_snapshot telling_snapshot(const struct diagnosis *diagnosis,
             !verdict_was_outlived(incident))
             return *incident->holders;
     }
-    return snapshot_of(subject->process, device, GT_WATCH_PEAK);
+    return snapshot_with_tensors(subject->process, device, GT_WATCH_PEAK);
 }

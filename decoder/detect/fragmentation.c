@@ -15,12 +15,15 @@ void detect_fragmentation(const struct evidence *evidence, struct finding *findi
         return;
     if (memory->pool.knows_pieces && memory->pool.largest_piece >= wanted)
         return;
-    // Joining the pieces would only put the error off by a few blocks.
-    if (memory->row.still_to_come > idle + memory->device.free)
+    // Joining the pieces would only put the error off: to later in the step, or to a later step.
+    uint64_t to_come = GT_MAX(memory->rest_of_step, memory->row.still_to_come);
+    if (wanted + to_come > idle + memory->device.free || evidence->leak.bytes > idle)
         return;
     speaks_for(finding, SIGN_ERROR_CODE, DIRECT);
     speaks_for(finding, SIGN_IDLE_IS_ENOUGH, STRONG);
     if (!memory->pool.knows_pieces)
         speaks_against(finding, SIGN_PIECES_UNKNOWN, SLIGHT);
+    if (memory->is_first_training_step)
+        speaks_against(finding, SIGN_NO_WHOLE_STEP, SLIGHT);
     finding->shortfall = shortfall_of(memory);
 }

@@ -3,6 +3,7 @@
 #include "decoder/attribute/traits.h"
 #include "decoder/evidence/failed_calls.h"
 #include "decoder/evidence/fates.h"
+#include "decoder/evidence/keepers.h"
 #include "decoder/evidence/kernels.h"
 #include "decoder/evidence/machine.h"
 #include "decoder/evidence/memory.h"
@@ -75,6 +76,7 @@ struct episode *growth_of(const struct subject *subject) {
     struct episode *episode = episode_create(TOPIC_GROWTH, subject);
     episode->evidence.leak = subject->leak;
     episode->evidence.memory = memory_at_peak(subject, subject->leak.device);
+    episode->evidence.keepers = keepers_of(subject->process, subject->leak.device, &subject->leak);
     episode->device = subject->leak.device;
     return episode;
 }
@@ -88,6 +90,18 @@ struct episode *not_kept_of(const struct subject *subject, uint64_t count) {
     return episode;
 }
 
+// What keeps tensors after a later failure says nothing about this one.
+static bool was_searched_after(const struct subject *subject, const struct failure_group *group) {
+    uint64_t searched = subject->process->keepers.time;
+    if (searched < last_try(group)->time)
+        return false;
+    EACH(other, subject->failures)
+        if (is_incident(other) && last_try(other)->time > last_try(group)->time &&
+            last_try(other)->time < searched && !led_to_the_end(group->fate))
+            return false;
+    return true;
+}
+
 static struct episode *failure_episode(subject_list subjects, const struct subject *subject,
                                        const struct failure_group *group) {
     struct episode *episode = episode_create(TOPIC_FAILURE, subject);
@@ -98,8 +112,12 @@ static struct episode *failure_episode(subject_list subjects, const struct subje
     episode->device = last_try(group)->device;
     if (group->kind == ERROR_OUT_OF_MEMORY) {
         evidence->memory = memory_at_failure(subjects, subject, group);
-        if (subject->leak.device == episode->device)
+        if (group->latest->ledger)
+            evidence->leak = leak_at_failure(&subject->leak_finder, group->latest);
+        else if (subject->leak.device == episode->device)
             evidence->leak = subject->leak;
+        if (was_searched_after(subject, group))
+            evidence->keepers = keepers_of(subject->process, episode->device, &evidence->leak);
     } else if (group->kind == ERROR_NO_CODE || group->kind == ERROR_NEW_PTX) {
         evidence->code = code_of_failure(subject->trace, first_try(group));
         evidence->memory = memory_at_peak(subject, episode->device);
@@ -247,6 +265,8 @@ struct episode *whole_run(const struct run *run, subject_list subjects, rule_fil
     struct evidence *evidence = &episode->evidence;
     evidence->topic = TOPIC_RUN;
     evidence->memory.peak = peak;
+    if (busiest)
+        evidence->keepers = keepers_of(busiest->process, GT_DEVICE_UNKNOWN, &evidence->leak);
     evidence->run.saw_calls = busiest;
     evidence->run.is_partial = is_partial;
     evidence->run.reached_disk_limit = run_refusal(run);

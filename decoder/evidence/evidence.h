@@ -7,6 +7,7 @@
 
 #include "decoder/attribute/rules.h"
 #include "decoder/names/errors.h"
+#include "decoder/names/shapes.h"
 #include "decoder/replay/process.h"
 
 enum topic {
@@ -80,6 +81,9 @@ struct request {
     enum gt_memory_kind kind;
     uint32_t site;
     texts scopes; // outermost first
+    struct shape shape;
+    const char *operator_name;
+    bool is_for_loading; // weights, and not those that a running model gathers
 };
 
 struct role_share {
@@ -112,15 +116,39 @@ struct memory_evidence {
     } pool;
     uint64_t carried_over; // activations that were there at the previous incident too
     struct row_of_blocks row;
+    struct gt_stage stage;
+    uint64_t wanted;                 // all that was in use, with the request
+    uint64_t most_in_earlier_passes; // counted alike
+    uint64_t rest_of_step;           // the least that the step would still have taken
+    bool is_first_training_step;
 };
 
 // Memory that grows by a piece at every step of a loop, and is still growing at the end.
 struct leak_evidence {
     uint64_t bytes, steps;
+    uint64_t pace; // it grows once in so many steps; 0 if that is not known
     uint32_t site;
     unsigned device; // its slot
     const char *place, *python_line;
+    bool is_of_graphs;     // forward graphs, which no backward pass has freed
+    bool is_of_captures;   // its steps are captures of graphs
+    bool is_one_block;     // replaced by a larger one each time
+    struct index accounts; // that grow
 };
+
+// A variable of the program, and the memory that it keeps alive.
+struct keeper {
+    enum gt_keeper_kind kind;
+    const char *expression; // "" for the exception that the last one was raised from
+    const char *type, *file;
+    uint64_t members;         // of a collection
+    uint64_t tensors, graphs; // how many it holds, and how many of those keep a graph's tensors
+    uint64_t bytes;           // with those graphs
+    uint64_t leaked_bytes;    // the part of them that is in growing accounts
+    uint64_t copy;            // 2 for the second model of one class and size, and so on; or 0
+};
+
+typedef LIST(struct keeper) keeper_list;
 
 // The GPU code that a failed call needed.
 struct code_evidence {
@@ -274,6 +302,7 @@ struct evidence {
     struct memory_evidence memory;
     uint64_t incidents_not_kept;
     struct leak_evidence leak;
+    keeper_list keepers; // largest first
     struct code_evidence code;
     struct launch_evidence launches;
     struct fork_evidence fork;

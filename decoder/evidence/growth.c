@@ -1,7 +1,6 @@
 #include "decoder/evidence/growth.h"
 
-#include "decoder/attribute/holders.h"
-#include "decoder/evidence/families.h"
+#include "decoder/attribute/origin.h"
 
 enum { FEWEST_STEPS = 16, STEPS_WITHOUT_FREES = 200, STEPS_OF_GRACE = 3 };
 
@@ -57,22 +56,14 @@ static struct rise rise_of_family(const struct gt_accounts *accounts, const stru
     return keeps_the_old ? rise : (struct rise){0};
 }
 
-static bool is_meant_to_grow(struct attribution *attribution, const struct gt_account *account) {
-    if (account_is_segment(attribution, account))
-        return true;
-    struct origin origin = origin_of_account(attribution, &account->key);
-    return origin.role == ROLE_WEIGHTS || origin.role == ROLE_OPTIMIZER ||
-           origin.role == ROLE_KV_CACHE || origin.role == ROLE_GRAPH ||
-           (origin.is_cache && account->key.kind != GT_MEMORY_TENSOR);
-}
-
 // A loader copies each tensor to the device, halves its type with a kernel or two, and frees the
-// wide copy. Without a framework, that is just what a forgotten free looks like.
+// wide copy. Without a framework only the very least work, and exact halves, tell that from a
+// forgotten free.
 static bool is_conversion(struct attribution *attribution, const struct gt_account *kept,
                           const struct rise *rise) {
-    enum { WORK_FOR_ONE = 5 };
-    if (!rise->is_of_tensors ||
-        minus(rise->last_work, rise->first_work) > rise->blocks * WORK_FOR_ONE ||
+    enum { WORK_FOR_A_TENSOR = 5, WORK_FOR_A_BLOCK = 3 };
+    uint64_t work_for_one = rise->is_of_tensors ? WORK_FOR_A_TENSOR : WORK_FOR_A_BLOCK;
+    if (minus(rise->last_work, rise->first_work) > rise->blocks * work_for_one ||
         origin_of_account(attribution, &kept->key).role == ROLE_ACTIVATIONS)
         return false;
     const struct gt_accounts *accounts = accounts_of(attribution->process);
@@ -81,68 +72,55 @@ static bool is_conversion(struct attribution *attribution, const struct gt_accou
         const struct gt_account *wide = &accounts->items[i];
         bool is_temporary = wide->most_blocks == 1 && wide->key.kind == kept->key.kind;
         bool came_just_before = wide->first_work < rise->first_work &&
-                                rise->first_work - wide->first_work < WORK_FOR_ONE;
-        if (is_temporary && came_just_before && wide->most_bytes / 2 >= piece)
+                                rise->first_work - wide->first_work < work_for_one;
+        bool is_twice =
+            rise->is_of_tensors ? wide->most_bytes / 2 >= piece : wide->most_bytes / 2 == piece;
+        if (is_temporary && came_just_before && is_twice)
             return true;
     }
     return false;
 }
 
-struct device_leak {
-    uint64_t bytes;
-    struct rise largest;
-    uint64_t site; // of the largest
-};
-
-static bool add_if_leaking(struct device_leak *leaks, struct attribution *attribution,
-                           const struct gt_account *account, struct rise rise) {
-    if (!rises_steadily(&rise, accounts_of(attribution->process)->work) ||
-        is_meant_to_grow(attribution, account) || is_conversion(attribution, account, &rise))
-        return false;
-    struct device_leak *leak = &leaks[account->key.device];
-    leak->bytes += rise.bytes;
-    if (rise.bytes > leak->largest.bytes) {
-        leak->largest = rise;
-        leak->site = account->key.site;
-    }
-    return true;
+// Inside a model's call or a backward pass, many blocks from one place are layers and not steps.
+// And what has been carried from one pass to the next is judged by those.
+static bool is_judged_by_passes(struct attribution *attribution, size_t account) {
+    const struct gt_ledger *ledger = &attribution->process->summary->ledger;
+    const struct gt_account_key *key = &ledger->accounts.items[account].key;
+    const struct stack *stack = stack_of(attribution->process->trace, key->site);
+    const struct gt_growth *growth =
+        account < ledger->rounds.growth_count ? &ledger->rounds.growths[account] : NULL;
+    return ledger->accounts.stage.step && (stack->modules.count || stack->is_of_backward ||
+                                           (growth && (growth->rises > 1 || growth->falls)));
 }
 
-static void add_leaks(struct device_leak *leaks, struct attribution *attribution) {
+static bool is_leaking(struct attribution *attribution, size_t account, const struct rise *rise) {
     const struct gt_accounts *accounts = accounts_of(attribution->process);
-    struct families families = families_of(attribution);
+    return rises_steadily(rise, accounts->work) && !is_judged_by_passes(attribution, account) &&
+           !is_conversion(attribution, &accounts->items[account], rise);
+}
+
+steady_rises steady_rises_of(struct attribution *attribution, const struct families *families) {
+    const struct gt_accounts *accounts = accounts_of(attribution->process);
+    steady_rises rises = {0};
     struct index leaking = {0}; // families, by address
-    EACH(family, families.all) {
-        if (!family->at_fullest.count)
+    EACH(family, families->all) {
+        struct steady_rise found = {.rise = rise_of_family(accounts, family)};
+        if (!family->at_fullest.count ||
+            !is_leaking(attribution, family->at_fullest.items[0].account, &found.rise))
             continue;
-        const struct gt_account *member = &accounts->items[family->at_fullest.items[0].account];
-        if (add_if_leaking(leaks, attribution, member, rise_of_family(accounts, family)))
-            index_put(&leaking, (uintptr_t)family, 1);
+        EACH(holding, family->at_fullest)
+            PUSH(found.accounts, holding->account);
+        PUSH(rises, found);
+        index_put(&leaking, (uintptr_t)family, 1);
     }
     for (size_t i = 0; i < accounts->count; i++) {
-        const struct gt_account *account = &accounts->items[i];
-        if (can_leak(account) && !index_get(&leaking, (uintptr_t)family_of(&families, i)))
-            add_if_leaking(leaks, attribution, account, rise_of_account(account));
+        struct steady_rise found = {.rise = rise_of_account(&accounts->items[i])};
+        if (!can_leak(&accounts->items[i]) ||
+            index_get(&leaking, (uintptr_t)family_of(families, i)) ||
+            !is_leaking(attribution, i, &found.rise))
+            continue;
+        PUSH(found.accounts, i);
+        PUSH(rises, found);
     }
-}
-
-struct leak_evidence find_leak(struct attribution *attribution) {
-    struct device_leak leaks[GT_DEVICE_SLOTS] = {0};
-    add_leaks(leaks, attribution);
-    unsigned device = 0;
-    for (unsigned slot = 1; slot < GT_DEVICE_SLOTS; slot++)
-        if (leaks[slot].bytes > leaks[device].bytes)
-            device = slot;
-    const struct device_leak *worst = &leaks[device];
-    if (!worst->bytes)
-        return (struct leak_evidence){0};
-    const struct frame *python_line = origin_of(attribution, worst->site)->python_line;
-    return (struct leak_evidence){
-        .bytes = worst->bytes,
-        .steps = worst->largest.blocks,
-        .site = (uint32_t)worst->site,
-        .device = device,
-        .place = place_of_site(attribution, worst->site),
-        .python_line = python_line ? frame_text(python_line, false) : NULL,
-    };
+    return rises;
 }

@@ -1,8 +1,9 @@
-// Finds memory that grows by a piece at every step of a loop, and is still growing at the end.
+// Finds memory that grows by a piece at every step of a loop, and is still growing at the end,
+// where no framework tells the steps apart.
 #pragma once
 
-#include "decoder/attribute/attribution.h"
 #include "decoder/evidence/evidence.h"
+#include "decoder/evidence/families.h"
 
 // How the memory of one place rose to its most. Time is counted in work, which is allocations and
 // launches, so that a pause proves nothing.
@@ -15,5 +16,12 @@ struct rise {
 };
 
 bool rises_steadily(const struct rise *rise, uint64_t all_work);
-// The process's largest leak; `bytes` is 0 if it has none.
-struct leak_evidence find_leak(struct attribution *attribution);
+
+struct steady_rise {
+    LIST(uint64_t) accounts;
+    struct rise rise;
+};
+
+typedef LIST(struct steady_rise) steady_rises;
+
+steady_rises steady_rises_of(struct attribution *attribution, const struct families *families);

@@ -1,7 +1,10 @@
 #include "decoder/evidence/memory.h"
 
+#include "decoder/attribute/operators.h"
 #include "decoder/evidence/device_account.h"
 #include "decoder/evidence/projection.h"
+#include "decoder/evidence/whole_step.h"
+#include "decoder/names/numbering.h"
 
 static void add_holders(struct memory_evidence *memory, struct attribution *attribution,
                         holders parts) {
@@ -16,7 +19,35 @@ static void add_holders(struct memory_evidence *memory, struct attribution *attr
     }
 }
 
-static struct request request_of(struct attribution *attribution, const struct gt_event *event) {
+// A gradient is known for one only when it arrives. One that was refused shows by having the shape
+// of a parameter of the module that asked, or of any in a model that runs as a whole.
+static const char *owner_of_gradient(const struct process *process, const struct failure *failure) {
+    const struct trace *trace = process->trace;
+    struct shape wanted = shape_of(trace, gt_event_shape(&failure->last));
+    uint64_t asker = note_of(trace, failure->last.site, GT_NOTE_SITE)->site.layer;
+    bool is_whole_model = asker && !note_of(trace, asker, GT_NOTE_INSTANCE)->path;
+    for (size_t i = 0; i < failure->holders.tensor_count; i++) {
+        const struct gt_tensor *tensor = &failure->holders.tensors[i];
+        uint64_t id = accounts_of(process)->items[tensor->account].key.label;
+        struct note label = *note_of(trace, id, GT_NOTE_SCOPE);
+        if (label.scope.kind == GT_SCOPE_PARAMETER &&
+            (is_whole_model || label.scope.subject == asker) &&
+            shapes_are_alike(wanted, shape_of(trace, tensor->shape)))
+            return is_whole_model ? fold_layer(scope_of(trace, id).name) : scope_of(trace, id).name;
+    }
+    return NULL;
+}
+
+static bool is_inside_a_pass(struct attribution *attribution, const struct stack *stack) {
+    EACH(frame, stack->frames)
+        EACH(rule, matches_of_frame(attribution, *frame)->rules)
+            if ((*rule)->roles[ROLE_ACTIVATIONS])
+                return true;
+    return stack->is_of_backward;
+}
+
+static struct request request_of(struct attribution *attribution, const struct failure *failure) {
+    const struct gt_event *event = &failure->last;
     struct gt_account_key key = {
         .site = event->site,
         .flags = event->flags & GT_EVENT_CAPTURING ? GT_ACCOUNT_GRAPH : 0,
@@ -28,7 +59,17 @@ static struct request request_of(struct attribution *attribution, const struct g
         .bytes = gt_event_requests_memory(event) ? event->bytes : 0,
         .kind = event->kind,
         .site = event->site,
+        .shape = shape_of(attribution->process->trace, gt_event_shape(event)),
+        .operator_name = operator_of_site(attribution, event->site),
+        .is_for_loading =
+            origin.role == ROLE_WEIGHTS && !is_inside_a_pass(attribution, origin.stack),
     };
+    const char *owner =
+        origin.stack->is_of_backward ? owner_of_gradient(attribution->process, failure) : NULL;
+    if (owner && origin.role == ROLE_ACTIVATIONS) {
+        request.role = ROLE_GRADIENTS;
+        request.layer = owner;
+    }
     for (size_t i = origin.stack->scopes.count; i-- > 0;)
         if (origin.stack->scopes.items[i].kind != GT_SCOPE_COMPONENT)
             texts_add(&request.scopes, origin.stack->scopes.items[i].name);
@@ -67,7 +108,7 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
     struct attribution *attribution = subject->attribution;
     const struct failure *failure = group->latest;
     struct memory_evidence memory = {
-        .request = request_of(attribution, &failure->last),
+        .request = request_of(attribution, failure),
         .device = account_for_device(subjects, subject->process, failure),
         .pinned = failure->holders.level.host_bytes,
         .reserved_addresses = failure->holders.level.reserved_addresses,
@@ -85,12 +126,16 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
                           : device_of(subject->trace, failure->last.device).total_bytes;
     holders parts = holdings_of(attribution, &failure->holders);
     add_holders(&memory, attribution, parts);
-    memory.row = project_row(subject->trace, parts, &memory.request);
+    // A backward pass goes through the blocks the other way, and frees as it goes.
+    bool is_backward = failure->holders.level.stage.phase == GT_PHASE_BACKWARD;
+    if (!is_backward)
+        memory.row = project_row(subject->trace, parts, &memory.request);
     // In a long prompt the asker is a temporary, and it is the cache that each block keeps.
-    if (!memory.row.still_to_come && memory.request.role == ROLE_ACTIVATIONS)
+    if (!is_backward && !memory.row.still_to_come && memory.request.role == ROLE_ACTIVATIONS)
         memory.row =
             project_row(subject->trace, parts,
                         &(struct request){.layer = memory.request.layer, .role = ROLE_KV_CACHE});
+    measure_step(&memory, failure);
     return memory;
 }
 

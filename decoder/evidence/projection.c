@@ -1,5 +1,6 @@
 #include "decoder/evidence/projection.h"
 
+#include "decoder/names/modules.h"
 #include "decoder/names/numbering.h"
 
 enum { NO_BLOCK = -1, BLOCK_LIMIT = 100000, FEWEST_FINISHED = 2 };
@@ -17,8 +18,8 @@ static int64_t last_named_block(const struct trace *trace, const char *stem) {
     EACH(note, trace->notes) {
         if (note->kind == GT_NOTE_SCOPE)
             last = GT_MAX(last, block_in(note->text, stem));
-        else if (note->kind == GT_NOTE_INSTANCE)
-            last = GT_MAX(last, block_in(note->path, stem));
+        else if (note->kind == GT_NOTE_INSTANCE && note->path)
+            last = GT_MAX(last, block_in(instance_name(trace, note->id), stem));
     }
     return last;
 }

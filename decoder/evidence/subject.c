@@ -2,7 +2,6 @@
 
 #include "decoder/evidence/ending.h"
 #include "decoder/evidence/failed_calls.h"
-#include "decoder/evidence/growth.h"
 #include "decoder/evidence/machine.h"
 #include "decoder/names/labels.h"
 #include "format/facts.h"
@@ -139,7 +138,8 @@ subject_list subjects_of(const struct run *run, process_list processes, rule_fil
         subject->machine = machine_of_process(process, subject->failures, run_has_allocated);
         subject->ending = gather_ending(subject->attribution);
         settle_fates(subject);
-        subject->leak = find_leak(subject->attribution);
+        subject->leak_finder = leak_finder_for(subject->attribution);
+        subject->leak = leak_at_end(&subject->leak_finder);
     }
     relate_endings(subjects, run);
     EACH(status, run->statuses)

@@ -3,6 +3,7 @@
 
 #include "decoder/attribute/holders.h"
 #include "decoder/evidence/evidence.h"
+#include "decoder/evidence/leaks.h"
 #include "decoder/evidence/outcomes.h"
 
 struct subject {
@@ -13,7 +14,8 @@ struct subject {
     bool needs_no_cuda; // it looked for CUDA in a run that uses another vendor's devices
     struct machine_evidence machine;
     struct ending_evidence ending;
-    struct leak_evidence leak;
+    struct leak_finder leak_finder;
+    struct leak_evidence leak; // at its end
 };
 
 typedef LIST(struct process *) process_list;

@@ -24,8 +24,8 @@ static int most_promising_first(const void *left, const void *right) {
     return by_size ? by_size : COMPARE(a->role, b->role);
 }
 
-// All that a backward pass takes is called gradients. What exceeds the weights' own is the
-// gradients of activations, and shrinks as they do.
+// Where autograd's nodes were not seen, all that a backward pass takes is called gradients. What
+// exceeds the weights' own is the gradients of activations, and shrinks as they do.
 static void separate_temporaries(struct cut *cuts) {
     struct cut *gradients = &cuts[ROLE_GRADIENTS];
     struct cut *activations = &cuts[ROLE_ACTIVATIONS];

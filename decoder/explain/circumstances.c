@@ -35,6 +35,9 @@ struct signs circumstances_of(const struct evidence *evidence) {
     signs.has[SIGN_OTHERS_HOLD_ENOUGH] = !device_has_room(memory) &&
                                          device->others > shortfall_of(memory) &&
                                          device->others >= device->total / WORTH_A_WORD;
+    signs.has[SIGN_KEPT_GRAPHS] = evidence->leak.is_of_graphs;
+    signs.has[SIGN_KEPT_BY_CAPTURES] = evidence->leak.is_of_captures;
+    signs.has[SIGN_REPLACED_BY_LARGER] = evidence->leak.is_one_block;
     signs.has[SIGN_RUN_TIME_CODE] = !evidence->code.path && evidence->code.compiler;
     signs.has[SIGN_NO_CONTEXT] = found_no_room_for_context(evidence);
     EACH(user, device->other_users) {

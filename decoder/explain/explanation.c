@@ -3,6 +3,7 @@
 #include "decoder/explain/advice.h"
 #include "decoder/explain/circumstances.h"
 #include "decoder/explain/consequences.h"
+#include "decoder/explain/keeper_words.h"
 #include "decoder/explain/phrases.h"
 #include "decoder/names/labels.h"
 
@@ -77,6 +78,7 @@ struct explanation explain(const struct verdict *verdict) {
 
     if (verdict->rival.score)
         add_fact(&draft, rival_text(verdict->rival.kind));
+    write_keepers(&draft);
     writers[verdict->kind](&draft);
     if (evidence->error.inner_text)
         add_fact(&draft, say("Behind that error: %s.", evidence->error.inner_text));

@@ -5,7 +5,7 @@
 
 struct explanation {
     const char *summary;
-    texts facts, consequences, advice;
+    texts facts, kept_by, consequences, advice;
 };
 
 struct explanation explain(const struct verdict *verdict);

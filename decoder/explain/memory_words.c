@@ -119,20 +119,43 @@ void write_fragmentation(struct draft *draft) {
     if (memory->pool.knows_pieces)
         add_fact(draft,
                  say("The largest free piece is %s.", text_bytes(memory->pool.largest_piece)));
+    if (shows(draft, SIGN_NO_WHOLE_STEP))
+        add_fact(draft,
+                 tr("No step has been completed, so the rest of this one may need more still."));
+}
+
+static const char *leak_summary(const struct leak_evidence *leak, const char *each_step,
+                                const char *place) {
+    if (leak->is_of_captures)
+        return say("Every captured graph keeps %s more, most of it from %s.", each_step, place);
+    if (leak->pace > 1)
+        return say("One step in %s keeps %s more, most of it from %s.", text_count(leak->pace),
+                   each_step, place);
+    if (leak->is_one_block)
+        return say("Every step replaces what %s makes with something %s larger.", place, each_step);
+    if (leak->is_of_graphs)
+        return say("Every step keeps %s more: forward graphs that no backward pass frees, most of "
+                   "it from %s.",
+                   each_step, place);
+    return say("Every step keeps %s more, most of it from %s.", each_step, place);
 }
 
 void write_leak(struct draft *draft) {
     const struct leak_evidence *leak = &draft->evidence->leak;
     const char *place = place_text(either(leak->python_line, leak->place));
     uint64_t each_step = leak->bytes / leak->steps;
-    draft->words.summary =
-        say("Every step keeps %s more, most of it from %s.", text_bytes(each_step), place);
+    draft->words.summary = leak_summary(leak, text_bytes(each_step), place);
     add_request(draft);
-    add_fact(draft,
-             say_count(leak->steps,
-                       "It grew by %s bytes a step for %s step, to %s, and never levelled off.",
-                       "It grew by %s bytes a step for %s steps, to %s, and never levelled off.",
-                       text_count(each_step), text_count(leak->steps), text_bytes(leak->bytes)));
+    const char *whole = text_bytes(leak->bytes);
+    add_fact(
+        draft,
+        leak->pace > 1
+            ? say("It grew %s times, to %s, and never levelled off.", text_count(leak->steps),
+                  whole)
+            : say_count(leak->steps,
+                        "It grew by %s bytes a step for %s step, to %s, and never levelled off.",
+                        "It grew by %s bytes a step for %s steps, to %s, and never levelled off.",
+                        text_count(each_step), text_count(leak->steps), whole));
     draft->figures.of[FIGURE_PLACE] = place;
     draft->figures.of[FIGURE_PYTHON_LINE] = leak->python_line;
 }

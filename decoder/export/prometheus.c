@@ -27,24 +27,25 @@ static texts labels_of_devices(const struct metrics *metrics) {
     return all;
 }
 
-struct family {
+struct metric_family {
     FILE *out;
     const char *name;
 };
 
-static struct family begin_family(FILE *out, const char *name, const char *type, const char *help) {
+static struct metric_family begin_family(FILE *out, const char *name, const char *type,
+                                         const char *help) {
     fprintf(out, "# HELP gputrace_%s %s\n# TYPE gputrace_%s %s\n", name, help, name, type);
-    return (struct family){.out = out, .name = name};
+    return (struct metric_family){.out = out, .name = name};
 }
 
-static void put_sample(struct family family, const char *labels, uint64_t value) {
+static void put_sample(struct metric_family family, const char *labels, uint64_t value) {
     fprintf(family.out, "gputrace_%s{%s} %" PRIu64 "\n", family.name, labels, value);
 }
 
 static void print_devices(FILE *out, const struct metrics *metrics) {
     const struct device_metrics *devices = metrics->devices.items;
     texts labels = labels_of_devices(metrics);
-    struct family family =
+    struct metric_family family =
         begin_family(out, "memory_bytes", "gauge", "Device memory that a process holds, by role.");
     for (size_t i = 0; i < labels.count; i++)
         for (int role = 0; role < ROLE_COUNT; role++)

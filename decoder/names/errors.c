@@ -65,7 +65,9 @@ const char *event_name(const struct trace *trace, const struct gt_event *event) 
         [GT_OP_FORK] = "fork",
         [GT_OP_POOL_LIMIT] = "pool_limit",
         [GT_OP_STEP] = "step",
-        [GT_OP_SHAPE] = "shape",
+        [GT_OP_SAVED] = "saved",
+        [GT_OP_GRADIENT] = "gradient",
+        [GT_OP_KEPT] = "kept",
     };
     if (event->op == GT_OP_RANGE)
         return gt_event_opens(event) ? "range_open" : "range_close";

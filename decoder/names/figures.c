@@ -25,6 +25,7 @@ const char *const figure_names[FIGURE_COUNT] = {
     [FIGURE_ADDRESS_LIMIT] = "address_limit",
     [FIGURE_ELSEWHERE] = "elsewhere",
     [FIGURE_QUOTED] = "quoted",
+    [FIGURE_KEEPER] = "keeper",
 };
 
 enum figure figure_named(const char *name) {

@@ -5,10 +5,13 @@ decoder_sources += files(
   'functions.c',
   'gpu_code.c',
   'labels.c',
+  'modules.c',
   'numbering.c',
   'roles.c',
+  'shapes.c',
   'signs.c',
   'stack.c',
+  'stages.c',
   'verdicts.c',
   'versions.c',
 )

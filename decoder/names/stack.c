@@ -2,6 +2,7 @@
 
 #include "decoder/names/functions.h"
 #include "decoder/names/gpu_code.h"
+#include "decoder/names/modules.h"
 #include "format/facts.h"
 
 #include <inttypes.h>
@@ -39,11 +40,6 @@ const struct gt_targets *unusable_code_of(struct trace *trace, uint64_t module,
     *found = (struct unusable_code){
         .module = module, .architecture = architecture, .targets = fit.unusable.targets};
     return &found->targets;
-}
-
-const char *instance_name(const struct trace *trace, uint64_t instance) {
-    const struct note *note = note_of(trace, instance, GT_NOTE_INSTANCE);
-    return either(note->path, either(note->text, NULL));
 }
 
 static bool is_python_itself(const struct trace *trace, const char *library) {
@@ -145,7 +141,7 @@ static const char *component_name(uint64_t id) {
 struct scope scope_of(const struct trace *trace, uint64_t id) {
     struct note note = *note_of(trace, id, GT_NOTE_SCOPE);
     struct scope scope = {.name = note.text};
-    if (note.scope.kind <= GT_SCOPE_BUFFER)
+    if (note.scope.kind <= GT_SCOPE_BACKWARD)
         scope.kind = (enum gt_scope_kind)note.scope.kind;
     if (scope.kind == GT_SCOPE_PARAMETER || scope.kind == GT_SCOPE_BUFFER)
         scope.name = either(instance_name(trace, note.scope.subject), note.text);
@@ -158,8 +154,8 @@ static void add_module(const struct trace *trace, struct stack *stack, uint64_t 
     const char *name = instance ? instance_name(trace, instance) : NULL;
     const struct note *note = note_of(trace, instance, GT_NOTE_INSTANCE);
     if (name)
-        PUSH(stack->modules, (struct running_module){
-                                 .name = name, .class_name = note->text, .has_path = note->path});
+        PUSH(stack->modules,
+             (struct running_module){.name = name, .class_name = note->text, .path = note->path});
 }
 
 static void add_modules(const struct trace *trace, struct stack *stack, const struct note *site) {
@@ -192,6 +188,20 @@ static void add_frames(const struct trace *trace, struct stack *stack, const str
     index_put(&trace->names->stack_by_frames, key, (uintptr_t)stack);
 }
 
+static void add_scope(struct stack *stack, struct scope scope) {
+    if (scope.kind == GT_SCOPE_BACKWARD)
+        stack->is_of_backward = true;
+    else
+        PUSH(stack->scopes, scope);
+}
+
+const struct frame *function_at(const struct trace *trace, uint64_t native) {
+    struct note node = *note_of(trace, native, GT_NOTE_NATIVE);
+    const frames *found =
+        node.kind ? frames_at(trace, node.native.module, node.native.offset) : NULL;
+    return found ? found->items[found->count - 1] : NULL;
+}
+
 struct stack *stack_of(const struct trace *trace, uint64_t site) {
     struct note note = *note_of(trace, site, GT_NOTE_SITE);
     uint64_t key = note.kind ? site : 0;
@@ -202,10 +212,11 @@ struct stack *stack_of(const struct trace *trace, uint64_t site) {
     index_put(&trace->names->stack_by_site, key, (uintptr_t)stack);
     add_frames(trace, stack, &note);
     add_modules(trace, stack, &note);
+    size_t depth = 0;
     for (uint64_t id = note.site.scope;
-         note_of(trace, id, GT_NOTE_SCOPE)->kind && stack->scopes.count < DEPTH_LIMIT;
+         note_of(trace, id, GT_NOTE_SCOPE)->kind && depth++ < DEPTH_LIMIT;
          id = note_of(trace, id, GT_NOTE_SCOPE)->scope.parent)
-        PUSH(stack->scopes, scope_of(trace, id));
+        add_scope(stack, scope_of(trace, id));
     return stack;
 }
 

@@ -19,9 +19,9 @@ struct scope {
 
 // A neural-network module that was running.
 struct running_module {
-    const char *name; // its path, or else its class
+    const char *name; // as it is shown
     const char *class_name;
-    bool has_path;
+    const char *path; // or NULL
 };
 
 // The lists are innermost first.
@@ -29,12 +29,13 @@ struct stack {
     LIST(struct frame *) frames;
     LIST(struct scope) scopes;
     LIST(struct running_module) modules; // from version 2, only the one that says most
+    bool is_of_backward;                 // its outer Python frames are those of the forward pass
 };
 
 struct stack *stack_of(const struct trace *trace, uint64_t site);
 struct scope scope_of(const struct trace *trace, uint64_t id);
-// The path of a module instance, else its class; NULL for none.
-const char *instance_name(const struct trace *trace, uint64_t instance);
+// The function that one NATIVE note lies in, or NULL.
+const struct frame *function_at(const struct trace *trace, uint64_t native);
 const struct source_place *symbol_at(const struct trace *trace, uint64_t module, uint64_t offset);
 // What the module was built for, if it has next to no GPU code for `architecture`; else NULL.
 const struct gt_targets *unusable_code_of(struct trace *trace, uint64_t module,

@@ -102,6 +102,11 @@ static void add_numbered(struct trace *trace, const struct gt_note *raw, struct 
         *targets = targets_from(raw, 1);
         note.targets = targets;
     }
+    if (raw->kind == GT_NOTE_SHAPE) {
+        note.shape.count = raw->count;
+        note.shape.dimensions = memcpy(NEW_ARRAY(uint64_t, raw->count + 1), raw->numbers,
+                                       raw->count * sizeof *raw->numbers);
+    }
     if (raw->kind == GT_NOTE_MODULE && raw->texts[0].size)
         note.path = text("%.*s", (int)GT_MIN(raw->texts[0].size, (size_t)GT_NOTE_TEXT_MAX),
                          raw->texts[0].data);
@@ -146,7 +151,8 @@ static void add_device(struct trace *trace, const struct note *note) {
 }
 
 static void add_note(struct trace *trace, const struct gt_note *raw) {
-    struct note note = {.kind = raw->kind, .texts = {clean(raw->texts[0]), clean(raw->texts[1])}};
+    struct note note = {
+        .kind = raw->kind, .id = raw->id, .texts = {clean(raw->texts[0]), clean(raw->texts[1])}};
     memcpy(note.numbers, raw->numbers, sizeof note.numbers);
     switch (raw->kind) {
     case GT_NOTE_FACT:

@@ -9,7 +9,7 @@
 
 // A note of format/note.h, with its numbers and texts by name. Ids are of other notes.
 struct note {
-    uint32_t kind;
+    uint32_t kind, id;
     union {
         uint64_t numbers[5];
         struct {
@@ -46,6 +46,18 @@ struct note {
         struct {
             uint64_t module, architecture;
         } no_code;
+        struct {
+            uint64_t identity;
+            uint64_t model;     // the instance that its path begins at
+            uint64_t is_called; // of a model: it was seen running, and not only being moved
+        } instance;
+        struct {
+            uint64_t kind, members, function;
+        } keeper;
+        struct {
+            const uint64_t *dimensions;
+            uint64_t count;
+        } shape;
         uint64_t next_text;
         uint64_t named;  // the pool, thread or instance that the text names
         uint64_t parent; // of any note that is a node of a tree
@@ -57,7 +69,7 @@ struct note {
         };
     };
     const struct gt_targets *targets; // of code
-    const char *path;                 // of an instance, or of a module byte for byte
+    const char *path; // of an instance, or of a module byte for byte; a shape as text
 };
 
 struct fact {
@@ -100,6 +112,7 @@ struct unusable_code {
 // What has been put into words so far, so that each stack is looked up in its binaries once.
 struct name_cache {
     struct index frames_by_address, frame_by_line, stack_by_frames, stack_by_site, kernel_names;
+    struct index instance_names, *model_prefixes;
 };
 
 struct trace {

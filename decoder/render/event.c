@@ -2,6 +2,8 @@
 
 #include "decoder/names/errors.h"
 #include "decoder/names/labels.h"
+#include "decoder/names/shapes.h"
+#include "decoder/names/stages.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -50,10 +52,16 @@ static const char *memory_kind_name(unsigned kind) {
 
 static void add_amounts(struct fields *fields, const struct gt_event *event) {
     bool is_signal = event->op == GT_OP_SIGNAL;
+    if (event->op == GT_OP_STEP) {
+        add_number(fields, "step", gt_event_step(event));
+        add_text(fields, "phase", phase_names[gt_event_phase(event)]);
+        return;
+    }
     if (event->op == GT_OP_MEMORY_INFO && !event->code) {
         add_number(fields, "free_bytes", event->bytes);
         add_number(fields, "total_bytes", gt_event_total_bytes(event));
-    } else if (gt_event_requests_memory(event) || (event->bytes && !is_signal)) {
+    } else if (gt_event_requests_memory(event) ||
+               (event->bytes && !is_signal && event->op != GT_OP_KEPT)) {
         add_number(fields, "bytes", event->bytes);
     }
     // To free or to touch address 0 is worth showing.
@@ -67,6 +75,8 @@ static void add_object(struct fields *fields, const struct trace *trace,
         add_text(fields, "signal", signal_text(gt_event_signal_number(event)));
     else if (event->op == GT_OP_RANGE || event->op == GT_OP_MARK || event->op == GT_OP_LABEL)
         add_text(fields, "name", either(scope_of(trace, event->object).name, NULL));
+    else if (event->op == GT_OP_KEPT)
+        add_text(fields, "name", either(note_of(trace, event->object, GT_NOTE_KEEPER)->text, NULL));
     else if (event->kind == GT_MEMORY_TENSOR)
         add_text(fields, "pool", pool_name(trace, gt_event_pool(event)));
     else
@@ -88,7 +98,9 @@ static void find_fields(struct fields *fields, const struct trace *trace,
     if (event->op == GT_OP_ALLOC && gt_event_obtained(event) != event->bytes)
         add_number(fields, "obtained_bytes", gt_event_obtained(event));
     add_object(fields, trace, event);
-    if (event->op == GT_OP_LAUNCH || event->stream)
+    add_text(fields, "tensor",
+             shape_name(trace, event->op == GT_OP_STEP ? event->object : gt_event_shape(event)));
+    if (event->op == GT_OP_LAUNCH || (event->stream && event->op != GT_OP_STEP))
         add_address(fields, "stream", event->stream);
     if (event->within)
         add_text(fields, "within", call_of(trace, event->within).name);

@@ -11,6 +11,7 @@ decoder_sources += files(
   'report_json.c',
   'series.c',
   'stack_rows.c',
+  'tensor_json.c',
   'time_scale.c',
   'timeline.c',
   'view_options.c',

@@ -3,12 +3,14 @@
 #include "decoder/explain/explanation.h"
 #include "decoder/explain/notes.h"
 #include "decoder/names/labels.h"
+#include "decoder/names/stages.h"
 #include "decoder/render/holder_table.h"
 #include "decoder/render/rank_table.h"
 #include "decoder/render/stack_rows.h"
 
 enum {
     LIST_ROWS = 4,
+    KEEPER_ROWS = 3,
     ASIDE_ROWS = 2,
     INCIDENTS_NAMED = 4,
     DAMAGE_NAMED = 3,
@@ -24,6 +26,13 @@ static const char *moment_text(const struct verdict *verdict) {
                        verdict->evidence->ending.began);
 }
 
+static const char *asker_text(const struct request *request) {
+    const char *asker = request->operator_name
+                            ? say("%s in %s", request->operator_name, request->layer)
+                            : request->layer;
+    return request->shape.type ? say("%s for %s", shape_text(request->shape), asker) : asker;
+}
+
 static const char *request_text(const struct verdict *verdict) {
     const struct request *request = verdict->request;
     const struct device_account *account = &verdict->evidence->memory.device;
@@ -31,15 +40,17 @@ static const char *request_text(const struct verdict *verdict) {
         return request->layer;
     const char *size = text_bytes(request->bytes);
     return verdict->holders && account->total
-               ? say("%s with %s free: %s", size, text_bytes(account->free), request->layer)
-               : text("%s: %s", size, request->layer);
+               ? say("%s with %s free: %s", size, text_bytes(account->free), asker_text(request))
+               : text("%s: %s", size, asker_text(request));
 }
 
-static void print_failure(struct page *page, const struct verdict *verdict) {
+static void print_failure(struct page *page, const struct verdict *verdict, const char *stage) {
     uint64_t tries = verdict->episode->failure->tries;
     page->label = verdict->request ? tr("Asked") : tr("Error");
     if (verdict->request)
         page_paragraph(page, request_text(verdict), HANGING);
+    if (stage)
+        page_paragraph(page, say("in %s", stage), HANGING);
     page_paragraph(page,
                    text("%s  %s%s", moment_text(verdict), verdict->evidence->error.text,
                         tries > 1 ? say(", tried %s times", text_count(tries)) : ""),
@@ -125,13 +136,26 @@ static const char *view_command(const struct run *run) {
                 run->chosen_start ? text("%zu", run->chosen_start) : "all", run_operands(run));
 }
 
+// Returns whether the line had room for the stage.
+static bool print_title(struct page *page, const struct verdict *verdict, const char *stage) {
+    const char *title = verdict_title(verdict);
+    const char *confidence = say("confidence: %s", tr(confidence_name(verdict->confidence)));
+    bool has_room =
+        stage && text_width(text("%s, %s   %s", title, stage, confidence)) <= page->options->width;
+    fprintf(page->out, "%s   %s\n",
+            styled(page->options, style_of(verdict->kind),
+                   has_room ? text("%s, %s", title, stage) : title),
+            confidence);
+    return has_room;
+}
+
 void print_report(FILE *out, const struct diagnosis *diagnosis,
                   const struct view_options *options) {
     const struct verdict *verdict = diagnosis->verdict;
     struct explanation words = explain(verdict);
     struct page page = {.out = out, .options = options};
-    fprintf(out, "%s   %s\n", styled(options, style_of(verdict->kind), verdict_title(verdict)),
-            say("confidence: %s", tr(confidence_name(verdict->confidence))));
+    const char *stage = stage_text(verdict->evidence->memory.stage);
+    bool has_told_stage = print_title(&page, verdict, stage);
     page_paragraph(&page, words.summary, 0);
     if (diagnosis->is_simulated)
         page_paragraph(&page, tr("This run was on the simulator, not on a real device."), 0);
@@ -139,11 +163,12 @@ void print_report(FILE *out, const struct diagnosis *diagnosis,
         page_paragraph(&page, damage_text(diagnosis), 0);
     fputc('\n', out);
     if (verdict->episode->failure)
-        print_failure(&page, verdict);
+        print_failure(&page, verdict, has_told_stage ? NULL : stage);
     if (verdict->subject && verdict->site)
         print_stack(&page, verdict);
     if (verdict->subject)
         print_memory(&page, diagnosis);
+    page_list(&page, tr("Kept"), words.kept_by, KEEPER_ROWS, false);
     print_shortfall(&page, &verdict->finding);
     // With no table of holders there is room for one more.
     page_list(&page, tr("Facts"), words.facts, verdict->holders ? LIST_ROWS : LIST_ROWS + 1, false);

@@ -5,6 +5,7 @@
 #include "decoder/names/labels.h"
 #include "decoder/names/numbering.h"
 #include "decoder/render/event.h"
+#include "decoder/render/tensor_json.h"
 #include "format/facts.h"
 
 static json_t *share_json(enum role role, const char *layer, uint64_t bytes) {
@@ -12,28 +13,37 @@ static json_t *share_json(enum role role, const char *layer, uint64_t bytes) {
                      number_json(bytes));
 }
 
-static json_t *holder_json(const struct holder *holder, enum grouping grouping) {
+static json_t *holder_json(const struct holder *holder, enum grouping grouping,
+                           struct gt_stage now) {
     const char *layer = grouping == BY_LAYER ? holder->name : fold_layer(holder->origin.layer);
     json_t *object = share_json(holder->role, layer, holder->bytes);
     if (grouping == BY_STACK && holder->origin.stack)
         json_object_set_new(object, "stack", stack_json(holder->origin.stack));
+    else if (goes_by_tensors(grouping))
+        put_text(object, "group", holder->name);
     else if (grouping != BY_LAYER && grouping != BY_STACK)
         put_text(object, grouping_names[grouping], holder->name);
+    if (holder->oldest)
+        put_age(object, holder->oldest->step, now);
     return object;
 }
 
-static void put_holders(json_t *object, holders list, enum grouping grouping) {
+static void put_holders(json_t *object, holders list, enum grouping grouping, struct gt_stage now) {
     json_t *array = put_array(object, "holders");
     EACH(holder, list)
-        json_array_append_new(array, holder_json(holder, grouping));
+        json_array_append_new(array, holder_json(holder, grouping, now));
 }
 
 static void put_memory(json_t *object, const struct verdict *verdict) {
     const struct request *request = verdict->request;
     const struct device_account *account = &verdict->evidence->memory.device;
-    if (request)
-        json_object_set_new(object, "request",
-                            share_json(request->role, request->layer, request->bytes));
+    if (request) {
+        json_t *asked = share_json(request->role, request->layer, request->bytes);
+        put_shape(asked, request->shape);
+        put_text(asked, "operator", request->operator_name);
+        json_object_set_new(object, "request", asked);
+    }
+    put_stage(object, verdict->evidence->memory.stage);
     if (verdict->finding.shortfall)
         put_number(object, "shortfall_bytes", verdict->finding.shortfall);
     if (verdict->finding.projected_shortfall)
@@ -89,6 +99,8 @@ json_t *verdict_json(const struct verdict *verdict) {
         put_whereabouts(object, verdict);
     put_memory(object, verdict);
     json_object_set_new(object, "evidence", texts_json(words.facts));
+    if (words.kept_by.count)
+        json_object_set_new(object, "kept_by", texts_json(words.kept_by));
     json_object_set_new(object, "consequences", texts_json(words.consequences));
     json_object_set_new(object, "advice", texts_json(words.advice));
     if (verdict->evidence->ending.exception.is_fatal && !verdict_was_outlived(verdict))
@@ -141,7 +153,9 @@ static json_t *device_json(const struct diagnosis *diagnosis, const struct subje
         put_number(object, "reserved_bytes", reserved);
     put_holders(object,
                 holders_of(subject->attribution, &snapshot, options->grouping, options->unfold),
-                options->grouping);
+                options->grouping, snapshot.level.stage);
+    put_stage(object, snapshot.level.stage);
+    put_tensors(object, subject->attribution, &snapshot, options->unfold);
     return object;
 }
 
@@ -179,7 +193,7 @@ static json_t *incident_json(const struct verdict *incident, const struct view_o
         put_holders(object,
                     holders_of(incident->subject->attribution, incident->holders, BY_LAYER,
                                options->unfold),
-                    BY_LAYER);
+                    BY_LAYER, incident->holders->level.stage);
     return object;
 }
 

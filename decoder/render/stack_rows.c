@@ -45,7 +45,9 @@ texts stack_rows(const struct verdict *verdict, bool in_full) {
     struct attribution *attribution = verdict->subject->attribution;
     const struct origin *origin = origin_of(attribution, verdict->site);
     struct own_lines to_come = own_lines_of(attribution, origin->stack);
-    const char *raised_at = to_come.innermost ? NULL : line_of_exception(verdict);
+    bool is_of_backward = origin->stack->is_of_backward && to_come.innermost;
+    const char *raised_at =
+        to_come.innermost && !is_of_backward ? NULL : line_of_exception(verdict);
     const struct frame *last = NULL;
     bool has_begun = !origin->frame;
     texts rows = {0};
@@ -66,6 +68,8 @@ texts stack_rows(const struct verdict *verdict, bool in_full) {
             last = frame;
         }
     }
+    if (is_of_backward && !in_full && rows.count)
+        rows.items[0] = say("backward of %s", rows.items[0]);
     if (raised_at)
         PUSH(rows, raised_at);
     return rows;

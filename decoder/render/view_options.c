@@ -6,14 +6,15 @@ struct gt_snapshot snapshot_to_show(const struct diagnosis *diagnosis,
     const struct process *process = subject->process;
     switch (options->moment) {
     case AT_PEAK:
-        return snapshot_of(process, device, GT_WATCH_PEAK);
+        return snapshot_with_tensors(process, device, GT_WATCH_PEAK);
     case AT_TENSOR_PEAK:
-        return snapshot_of(process, device,
-                           accounts_of(process)->devices[device]->epochs[GT_WATCH_TENSOR_PEAK]
-                               ? GT_WATCH_TENSOR_PEAK
-                               : GT_WATCH_PEAK);
+        return snapshot_with_tensors(
+            process, device,
+            accounts_of(process)->devices[device]->epochs[GT_WATCH_TENSOR_PEAK]
+                ? GT_WATCH_TENSOR_PEAK
+                : GT_WATCH_PEAK);
     case AT_END:
-        return snapshot_of(process, device, GT_NOW);
+        return snapshot_with_tensors(process, device, GT_NOW);
     case AT_TIME:
         return process->at_requested_time[device];
     default:

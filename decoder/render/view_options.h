@@ -8,7 +8,8 @@ enum moment { AT_DEFAULT, AT_PEAK, AT_TENSOR_PEAK, AT_FAILURE, AT_END, AT_TIME }
 struct view_options {
     enum grouping grouping;
     enum moment moment;
-    bool is_detailed; // a grouping, a moment or a count was asked for
+    struct stage_choice stage; // with AT_TIME, in place of a time
+    bool is_detailed;          // a grouping, a moment or a count was asked for
     bool unfold, full_stack;
     size_t top;
     int device; // -1 for all

@@ -1,8 +1,7 @@
 // A failed call, with how things stood and what came next. Whether it mattered is for later stages.
 #pragma once
 
-#include "decoder/util/list.h"
-#include "ledger/accounts.h"
+#include "decoder/replay/ledger_copy.h"
 
 enum { RECENT_KERNELS = 8 };
 
@@ -49,6 +48,7 @@ struct failure {
     // Where the error says "out of memory":
     struct gt_snapshot holders;
     size_t *sharers; // how many failures have these same holdings; NULL if they are the summary's
+    struct ledger_copy *ledger; // NULL for one of the earlier among very many
     LIST(struct peer) peers;
     bool knows_pieces;
     uint64_t largest_idle_piece;     // in the segments that hold tensors

@@ -104,7 +104,39 @@ static void look_inside_pools(struct failure_tracker *tracker, struct failure *f
     }
 }
 
+static void forget_ledger(struct failure *failure) {
+    ledger_copy_destroy(failure->ledger);
+    failure->ledger = NULL;
+    failure->holders.tensors = NULL;
+    failure->holders.tensor_count = 0;
+}
+
+// The first few failures keep their copies, and so do the latest. In a storm of them, copying may
+// take no more time than reading the events does.
+static void copy_ledger(struct failure_tracker *tracker, struct failure *failure) {
+    enum { FIRST_COPIES = 8, BYTES_AN_EVENT = 256, BYTES_FOR_FREE = 1 << 30 };
+    const struct gt_ledger *ledger = &tracker->process->summary->ledger;
+    if ((!ledger->rounds.count && !ledger->tensors.live.count) ||
+        tracker->bytes_copied > BYTES_FOR_FREE + BYTES_AN_EVENT * tracker->process->events)
+        return;
+    if (tracker->copies_made++ >= FIRST_COPIES) {
+        struct failure **slot = &tracker->copied[tracker->copies_made % LEDGER_COPIES];
+        if (*slot)
+            forget_ledger(*slot);
+        for (size_t i = 0; i < LEDGER_COPIES; i++)
+            if (tracker->copied[i] == failure)
+                tracker->copied[i] = NULL;
+        *slot = failure;
+    }
+    failure->ledger = ledger_copy_create(ledger, failure->last.device);
+    failure->holders.tensors = failure->ledger->tensors.items;
+    failure->holders.tensor_count = failure->ledger->tensors.count;
+    tracker->bytes_copied += ledger->tensors.live.count * sizeof(struct gt_tensor) +
+                             ledger->rounds.growth_count * sizeof(struct gt_growth);
+}
+
 void forget_holders(struct failure *failure) {
+    forget_ledger(failure);
     if (failure->sharers && --*failure->sharers == 0) {
         gt_snapshot_deinit(&failure->holders);
         free(failure->sharers);
@@ -120,6 +152,8 @@ static void take_holders(struct failure_tracker *tracker, struct failure *failur
     if (earlier && earlier->sharers && gt_snapshot_will_do(&earlier->holders, accounts, device)) {
         failure->holders = earlier->holders;
         failure->holders.level = accounts->devices[device]->now;
+        failure->holders.tensors = NULL;
+        failure->holders.tensor_count = 0;
         failure->sharers = earlier->sharers;
     } else {
         failure->sharers = calloc(1, sizeof *failure->sharers);
@@ -146,6 +180,7 @@ static void record_state(struct failure_tracker *tracker, struct failure *failur
         return;
     }
     take_holders(tracker, failure);
+    copy_ledger(tracker, failure);
     look_inside_pools(tracker, failure);
 }
 

@@ -3,6 +3,8 @@
 
 #include "decoder/replay/process.h"
 
+enum { LEDGER_COPIES = 16 };
+
 struct failure_tracker {
     struct process *process;
     size_t added;          // failures so far, with those that had to make room
@@ -14,6 +16,8 @@ struct failure_tracker {
     struct unsynchronised *launches[GT_DEVICE_SLOTS];
     LIST(struct peer) peers[GT_DEVICE_SLOTS];
     size_t refusals_measured, surrenders_measured;
+    struct failure *copied[LEDGER_COPIES]; // the latest that got a copy of the ledger
+    size_t copies_made, bytes_copied;
     uint64_t changes_at_snapshot; // of the ledger, when holders were last taken
     struct gt_map survivors;      // tensors that were live when a pool last gave up, by address
 };

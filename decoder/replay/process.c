@@ -1,5 +1,6 @@
 #include "decoder/replay/process.h"
 
+#include "decoder/names/stages.h"
 #include "decoder/read/events.h"
 #include "decoder/replay/failures.h"
 #include "decoder/util/language.h"
@@ -31,6 +32,20 @@ struct gt_snapshot snapshot_of(const struct process *process, unsigned device, i
         memcpy(copy.holdings, snapshot.holdings, snapshot.count * sizeof *copy.holdings);
     gt_snapshot_deinit(&snapshot);
     return copy;
+}
+
+struct gt_snapshot snapshot_with_tensors(const struct process *process, unsigned device,
+                                         int watch) {
+    struct gt_snapshot snapshot = snapshot_of(process, device, watch);
+    struct gt_tensor_list list = {0};
+    require_memory(gt_tensors_list(&process->summary->ledger.tensors, accounts_of(process),
+                                   (uint8_t)device, watch, &list));
+    if (list.count)
+        snapshot.tensors = memcpy(NEW_ARRAY(struct gt_tensor, list.count), list.items,
+                                  list.count * sizeof *list.items);
+    snapshot.tensor_count = list.count;
+    free(list.items);
+    return snapshot;
 }
 
 static int by_address(const void *left, const void *right) {
@@ -107,6 +122,9 @@ static inline void note_event(struct process *process, const struct gt_event *ev
         if (process->failed_loads.count < FAILED_LOAD_LIMIT)
             PUSH(process->failed_loads, (struct failed_load){.event = *event, .work_before = work});
         return;
+    case GT_OP_KEPT:
+        keeper_search_see(&process->keepers, &process->summary->ledger, event);
+        return;
     case GT_OP_FORK:
         process->fork = *event;
         return;
@@ -172,31 +190,65 @@ static void find_end(const struct run *run, struct process *process) {
 static void take_requested_snapshots(struct process *process) {
     EACH_DEVICE(totals, process) {
         struct gt_snapshot *snapshot = &process->at_requested_time[totals->device];
-        *snapshot = snapshot_of(process, (unsigned)totals->device, GT_NOW);
+        *snapshot = snapshot_with_tensors(process, (unsigned)totals->device, GT_NOW);
         snapshot->level.time = snapshot->level.time ? process->summary->ledger.time : 0;
     }
+}
+
+static void take_snapshot_from(struct process *process, const struct gt_history_point *point) {
+    struct gt_snapshot copy = point->snapshot;
+    copy.holdings = NEW_ARRAY(struct gt_holding, copy.count);
+    for (size_t i = 0; i < copy.count; i++)
+        copy.holdings[i] = point->snapshot.holdings[i];
+    process->at_requested_time[copy.device] = copy;
 }
 
 // Before the ring's first event, the history is all there is.
 static void take_snapshots_from_history(struct process *process, uint64_t time) {
     const struct gt_history *history = &process->summary->ledger.history;
-    for (size_t i = 0; i < history->count && history->points[i].begin <= time; i++) {
-        struct gt_snapshot copy = history->points[i].snapshot;
-        copy.holdings = NEW_ARRAY(struct gt_holding, copy.count);
-        for (size_t j = 0; j < copy.count; j++)
-            copy.holdings[j] = history->points[i].snapshot.holdings[j];
-        process->at_requested_time[copy.device] = copy;
+    for (size_t i = 0; i < history->count && history->points[i].begin <= time; i++)
+        take_snapshot_from(process, &history->points[i]);
+}
+
+static bool is_chosen(struct stage_choice choice, struct gt_stage stage) {
+    return (choice.step || choice.phase) && (!choice.step || choice.step == stage.step) &&
+           (!choice.phase || choice.phase == phase_in(stage.step, stage.phase));
+}
+
+static void take_stage_from_history(struct process *process, struct stage_choice choice) {
+    const struct gt_history *history = &process->summary->ledger.history;
+    for (size_t i = 0; i < history->count; i++) {
+        const struct gt_snapshot *moment = &history->points[i].snapshot;
+        if (is_chosen(choice, moment->level.stage) &&
+            gt_level_is_higher(&moment->level, &process->at_requested_time[moment->device].level))
+            take_snapshot_from(process, &history->points[i]);
+    }
+}
+
+// Tensors rise and fall with a step, and the segments that hold them only rise.
+static void look_for_fullest(struct process *process, struct stage_choice choice,
+                             const struct gt_event *event) {
+    if ((event->op != GT_OP_ALLOC && event->op != GT_OP_STEP) ||
+        !is_chosen(choice, accounts_of(process)->stage))
+        return;
+    uint64_t bytes = 0;
+    EACH_DEVICE(totals, process)
+    bytes += totals->now.tensor_bytes ? totals->now.tensor_bytes : totals->now.device_bytes;
+    if (bytes > process->fullest_in_stage.bytes) {
+        process->fullest_in_stage.bytes = bytes;
+        process->fullest_in_stage.event = process->events + 1;
     }
 }
 
 static void apply_events(struct failure_tracker *tracker, struct events *events,
-                         const struct replay_options *options) {
+                         const struct replay_options *options, uint64_t wanted_event) {
     enum { PROGRESS_EVERY = 1 << 20, SCANS_AN_EVENT = 1024 };
     const uint64_t scans_for_free = 1ULL << 30;
     struct process *process = tracker->process;
     struct gt_ledger *ledger = &process->summary->ledger;
     uint64_t wanted =
         options->has_time ? minus(options->wall_time, process->trace->clock_offset) : UINT64_MAX;
+    bool has_stage = options->stage.step || options->stage.phase;
     if (wanted < ledger->time) {
         take_snapshots_from_history(process, wanted);
         wanted = UINT64_MAX;
@@ -210,6 +262,10 @@ static void apply_events(struct failure_tracker *tracker, struct events *events,
             options->before_event(options->context, process, event);
         gt_ledger_apply(ledger, event);
         see(tracker, event, NULL, options);
+        if (GT_UNLIKELY(has_stage))
+            look_for_fullest(process, options->stage, event);
+        if (GT_UNLIKELY(process->events + 1 == wanted_event))
+            take_requested_snapshots(process);
         if (GT_UNLIKELY(++process->events % PROGRESS_EVERY == 0))
             progress_advance(PROGRESS_EVERY);
         if (GT_UNLIKELY(ledger->failed || ledger->accounts.entries_scanned >
@@ -241,11 +297,12 @@ static void see_kept_events(struct failure_tracker *tracker, const struct replay
 void process_release(struct process *process) {
     EACH(failure, process->failures)
         forget_holders(*failure);
+    keeper_search_deinit(&process->keepers);
     gt_summary_deinit(process->summary);
 }
 
-struct process *replay(const struct run *run, struct trace *trace,
-                       const struct replay_options *options) {
+static struct process *replay_once(const struct run *run, struct trace *trace,
+                                   const struct replay_options *options, uint64_t wanted_event) {
     struct process *process = NEW(struct process);
     struct gt_summary *summary = process->summary = NEW(struct gt_summary);
     struct failure_tracker *tracker = NEW(struct failure_tracker);
@@ -258,7 +315,8 @@ struct process *replay(const struct run *run, struct trace *trace,
     see_kept_events(tracker, options);
     bool summary_failed = summary->ledger.failed;
     summary->ledger.failed = false;
-    apply_events(tracker, events, options);
+    take_stage_from_history(process, options->stage);
+    apply_events(tracker, events, options, wanted_event);
     tracker_finish(tracker);
     process->work = tracker->work;
     process->dropped = summary->events + events->missing + trace->image.header.lost_events;
@@ -271,4 +329,15 @@ struct process *replay(const struct run *run, struct trace *trace,
     trace_unload(trace);
     find_end(run, process);
     return process;
+}
+
+// A stage's fullest moment is known only afterwards.
+struct process *replay(const struct run *run, struct trace *trace,
+                       const struct replay_options *options) {
+    struct process *process = replay_once(run, trace, options, 0);
+    uint64_t fullest = process->fullest_in_stage.event;
+    if (!fullest)
+        return process;
+    process_release(process);
+    return replay_once(run, trace, options, fullest);
 }

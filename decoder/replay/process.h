@@ -3,6 +3,7 @@
 
 #include "decoder/read/run.h"
 #include "decoder/replay/failure.h"
+#include "decoder/replay/keepers.h"
 #include "ledger/summary.h"
 
 enum end { END_EXIT, END_SIGNAL, END_KILLED, END_RUNNING };
@@ -27,6 +28,10 @@ struct process {
     struct gt_event first_event, last_event, signal, exception, fork, last_memory_query;
     bool handler_returned; // from `signal`
     struct gt_snapshot at_requested_time[GT_DEVICE_SLOTS];
+    struct {
+        uint64_t event, bytes; // the event is counted from 1
+    } fullest_in_stage;
+    struct keeper_search keepers;
     struct index first_launch_site; // by kernel
     enum end end;
     int end_value; // the exit code or the signal
@@ -35,10 +40,17 @@ struct process {
     const struct run_status *status;
 };
 
+// A step, a phase of any step, or both.
+struct stage_choice {
+    uint64_t step;
+    enum gt_phase phase;
+};
+
 struct replay_options {
     uint64_t history_intervals;
     bool has_time;
-    uint64_t wall_time; // at which to fill `at_requested_time`
+    uint64_t wall_time;        // at which to fill `at_requested_time`
+    struct stage_choice stage; // or at its fullest moment
     // Sees each event after the ledger has. Summarised events are not applied, and say so.
     void (*after_event)(void *context, struct process *process, const struct gt_event *event,
                         bool is_summarised);
@@ -66,6 +78,8 @@ const struct gt_device_totals *next_device(const struct process *process,
 
 // A copy in the arena. `watch` is a gt_watch or GT_NOW.
 struct gt_snapshot snapshot_of(const struct process *process, unsigned device, int watch);
+// The same with its tensors.
+struct gt_snapshot snapshot_with_tensors(const struct process *process, unsigned device, int watch);
 // The device's segments, mappings and tensors as they are now, by address.
 block_list blocks_of(const struct process *process, unsigned device);
 // From the driver's figures, else from the device's description; 0 if neither is known.

@@ -1,0 +1,162 @@
+#include "decoder/evidence/leaks.h"
+
+#include "decoder/attribute/holders.h"
+#include "decoder/evidence/piles.h"
+
+enum { PLACES_OF_A_GRAPH = 3 };
+
+struct sum {
+    struct leak_evidence leak;
+    uint64_t largest;
+    uint64_t saved_bytes, saved_places;
+};
+
+// `accounts` are those of one place. Returns whether it is the largest so far.
+static bool add_place(struct sum *sum, struct attribution *attribution, const uint64_t *accounts,
+                      size_t count, uint64_t bytes, uint64_t steps) {
+    const struct gt_account *first = &accounts_of(attribution->process)->items[accounts[0]];
+    for (size_t i = 0; i < count; i++)
+        index_put(&sum->leak.accounts, accounts[i], 1);
+    sum->leak.bytes += bytes;
+    if (first->uses & GT_USE_SAVED) {
+        sum->saved_bytes += bytes;
+        sum->saved_places++;
+    }
+    if (bytes <= sum->largest)
+        return false;
+    sum->largest = bytes;
+    sum->leak.site = (uint32_t)first->key.site;
+    sum->leak.steps = steps;
+    return true;
+}
+
+static enum role role_of(struct attribution *attribution, uint64_t account) {
+    return holder_of_account(attribution, account, 0).role;
+}
+
+static bool is_meant_to_grow(struct attribution *attribution, uint64_t account) {
+    enum role role = role_of(attribution, account);
+    return role == ROLE_WEIGHTS || role == ROLE_OPTIMIZER ||
+           account_is_segment(attribution, &accounts_of(attribution->process)->items[account]);
+}
+
+// Graphs are meant to hold memory, and so is a cache whose inside is not seen.
+static bool is_expected_to_grow(struct attribution *attribution, uint64_t account) {
+    const struct gt_account_key *key = &accounts_of(attribution->process)->items[account].key;
+    return key->flags & GT_ACCOUNT_GRAPH || role_of(attribution, account) == ROLE_GRAPH ||
+           (key->kind != GT_MEMORY_TENSOR && origin_of(attribution, key->site)->is_cache);
+}
+
+// Where each graph has a pool of its own, every place in it grows. One that grows alone, while the
+// others use their memory again, is keeping something.
+static void add_if_alone(struct sum *sum, struct attribution *attribution, pile_list expected) {
+    enum { OTHERS_SHARE = 4, FEWEST_RISES = 4 };
+    const struct pile *largest = NULL;
+    uint64_t all = 0;
+    EACH(pile, expected) {
+        all += pile->bytes;
+        largest = !largest || pile->bytes > largest->bytes ? pile : largest;
+    }
+    if (!largest || largest->rises < FEWEST_RISES || all - largest->bytes > all / OTHERS_SHARE)
+        return;
+    const uint64_t *accounts = largest->accounts.items;
+    if (add_place(sum, attribution, accounts, largest->accounts.count, largest->bytes,
+                  largest->rises))
+        sum->leak.is_of_captures =
+            accounts_of(attribution->process)->items[accounts[0]].key.flags & GT_ACCOUNT_GRAPH;
+}
+
+// A step may have several passes, and so several rounds.
+static uint64_t steps_between_rises(struct attribution *attribution, const struct pile *pile) {
+    const struct gt_stage *last = &accounts_of(attribution->process)->stage;
+    double steps_a_pass = last->pass ? (double)last->step / (double)last->pass : 0;
+    double rounds = (double)minus(pile->last_round, pile->first_round) / (double)(pile->rises - 1);
+    return (uint64_t)(GT_MIN(rounds * steps_a_pass, 1e9) + 0.5);
+}
+
+// A KV cache is replaced by a longer one as a conversation goes on. More and more of them are a
+// leak.
+static void add_piles(struct sum *sum, const struct leak_finder *finder,
+                      const struct ledger_copy *ledger, bool ran_out) {
+    struct attribution *attribution = finder->attribution;
+    pile_list piles = piles_in(attribution, &finder->families, ledger, ran_out);
+    pile_list expected = {0};
+    EACH(pile, piles) {
+        uint64_t account = pile->accounts.items[0];
+        bool is_one_block = pile->rises_in_blocks < 2;
+        if (is_meant_to_grow(attribution, account) ||
+            (is_one_block && role_of(attribution, account) == ROLE_KV_CACHE))
+            continue;
+        if (is_expected_to_grow(attribution, account)) {
+            PUSH(expected, *pile);
+        } else if (add_place(sum, attribution, pile->accounts.items, pile->accounts.count,
+                             pile->bytes, pile->rises)) {
+            sum->leak.is_one_block = is_one_block;
+            sum->leak.pace = steps_between_rises(attribution, pile);
+        }
+    }
+    if (ran_out)
+        add_if_alone(sum, attribution, expected);
+}
+
+static void add_steady_rises(struct sum *sum, const struct leak_finder *finder) {
+    struct attribution *attribution = finder->attribution;
+    EACH(found, finder->steady) {
+        uint64_t account = found->accounts.items[0];
+        if (accounts_of(attribution->process)->items[account].key.device == sum->leak.device &&
+            !index_get(&sum->leak.accounts, account) && !is_meant_to_grow(attribution, account) &&
+            !is_expected_to_grow(attribution, account) &&
+            role_of(attribution, account) != ROLE_KV_CACHE &&
+            add_place(sum, attribution, found->accounts.items, found->accounts.count,
+                      found->rise.bytes, found->rise.blocks))
+            sum->leak.is_one_block = sum->leak.is_of_captures = false;
+    }
+}
+
+static struct leak_evidence leak_in(const struct leak_finder *finder,
+                                    const struct ledger_copy *ledger, unsigned device,
+                                    bool ran_out) {
+    struct sum sum = {.leak.device = device};
+    add_piles(&sum, finder, ledger, ran_out);
+    add_steady_rises(&sum, finder);
+    if (!sum.leak.bytes)
+        return (struct leak_evidence){0};
+    const struct origin *origin = origin_of(finder->attribution, sum.leak.site);
+    const struct frame *line = origin->users_line ? origin->users_line : origin->python_line;
+    sum.leak.place = place_of_site(finder->attribution, sum.leak.site);
+    sum.leak.python_line = line ? frame_text(line, false) : NULL;
+    sum.leak.is_of_graphs =
+        sum.saved_places >= PLACES_OF_A_GRAPH && sum.saved_bytes > sum.leak.bytes / 2;
+    return sum.leak;
+}
+
+static struct leak_evidence leak_now(const struct leak_finder *finder, unsigned device) {
+    struct ledger_copy *ledger =
+        ledger_copy_create(&finder->attribution->process->summary->ledger, (uint8_t)device);
+    struct leak_evidence leak = leak_in(finder, ledger, device, false);
+    ledger_copy_destroy(ledger);
+    return leak;
+}
+
+struct leak_finder leak_finder_for(struct attribution *attribution) {
+    struct leak_finder finder = {.attribution = attribution, .families = families_of(attribution)};
+    finder.steady = steady_rises_of(attribution, &finder.families);
+    return finder;
+}
+
+struct leak_evidence leak_at_end(const struct leak_finder *finder) {
+    struct leak_evidence worst = {0};
+    for (unsigned device = 0; device < GT_DEVICE_SLOTS; device++) {
+        if (!accounts_of(finder->attribution->process)->devices[device])
+            continue;
+        struct leak_evidence leak = leak_now(finder, device);
+        if (leak.bytes > worst.bytes)
+            worst = leak;
+    }
+    return worst;
+}
+
+struct leak_evidence leak_at_failure(const struct leak_finder *finder,
+                                     const struct failure *failure) {
+    return leak_in(finder, failure->ledger, failure->last.device, true);
+}

@@ -1,0 +1,18 @@
+// What the ledger knew at a failure beside its holders: the tensors, and what had been growing.
+#pragma once
+
+#include "decoder/util/list.h"
+#include "ledger/ledger.h"
+
+struct ledger_copy {
+    struct gt_tensor_list tensors;
+    struct gt_growth *growths; // only those that have risen
+    size_t growth_count;
+    uint64_t rounds;
+    struct gt_pass_figures pass, fullest_pass;
+    uint64_t most_in_earlier_passes;
+};
+
+// Not in the arena, since a server may survive millions of failures.
+struct ledger_copy *ledger_copy_create(const struct gt_ledger *ledger, uint8_t device);
+void ledger_copy_destroy(struct ledger_copy *copy);
