@@ -25,10 +25,12 @@ export function answerCard(run) {
   const process = run.processes[run.process];
   const place = process && (process.tracks.find((track) => track.device === run.device) || process).title;
   const { request } = answer;
+  const asker = request ? [answer.tensor, request.operator, request.layer] : [];
   return make('section', { class: `card answer${answer.kind === 'ok' ? ' ok' : ''}` },
     make('div', { class: 'row' },
       make('h1', {}, sideOf(run) + answer.heading),
       make('span', { class: 'soft' }, data.diff ? run.name : place),
+      answer.stage && make('span', { class: 'chip' }, answer.stage),
       make('span', { class: 'chip' }, say('confidence', answer.confidence)),
       run.simulated && make('span', { class: 'chip' }, say('simulated'))),
     make('p', { class: 'summary' }, answer.summary),
@@ -36,8 +38,8 @@ export function answerCard(run) {
     make('div', { class: 'columns' },
       make('div', {},
         headedList('advice', 'ol', answer.advice),
-        request && make('div', {}, make('h3', {}, say('asked')), swatch(roleColour(request.role)), `${bytesText(request.bytes)} · ${request.role} · `, make('span', { class: 'mono' }, request.layer))),
-      make('div', { class: 'small' }, headedList('evidence', 'ul', answer.evidence), headedList('notes', 'ul', answer.notes))));
+        request && make('div', {}, make('h3', {}, say('asked')), swatch(roleColour(request.role)), `${bytesText(request.bytes)} · ${request.role} · `, make('span', { class: 'mono' }, asker.filter(Boolean).join(' · ')))),
+      make('div', { class: 'small' }, headedList('keptBy', 'ul', answer.kept_by || []), headedList('evidence', 'ul', answer.evidence), headedList('notes', 'ul', answer.notes))));
 }
 
 /** @param {import('./types.js').Mark} mark @param {string} owner */

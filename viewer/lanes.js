@@ -1,7 +1,8 @@
-// The strips under a plot: one for launches, and one for each depth of named ranges.
+// The strips under a plot: one for steps, one for launches, and one for each depth of named ranges.
 import { roleColour, themeColour } from './colours.js';
 import { data } from './model.js';
 import { PLOT_LEFT, TICK_HEIGHT } from './plot.js';
+import { stageOf } from './stages.js';
 import { state } from './state.js';
 import { countText, timeText } from './units.js';
 import { say } from './words.js';
@@ -14,24 +15,26 @@ const RANGE_LANES = 4;
 export class Lanes {
   /** @param {import('./plot.js').Plot} plot */
   constructor(plot) {
-    const { bursts, spans } = plot.track.process;
+    const { bursts, spans, stages } = plot.track.process;
     this.plot = plot;
     this.top = plot.bottom + TICK_HEIGHT + 2;
-    this.firstRangeLane = bursts.time.length ? 1 : 0;
+    this.stages = stages.time.map((time, at) => ({ time, duration: stages.duration[at], ...stageOf(plot.track.process, at) }));
+    this.launchLane = this.stages.length ? 1 : 0;
+    this.firstRangeLane = this.launchLane + (bursts.time.length ? 1 : 0);
     /** @type {Item[]} */
     this.items = [];
     bursts.time.forEach((time, at) => {
-      this.items.push({ time, duration: bursts.duration[at], lane: 0, string: bursts.name[at], launches: bursts.launches[at] });
+      this.items.push({ time, duration: bursts.duration[at], lane: this.launchLane, string: bursts.name[at], launches: bursts.launches[at] });
     });
     spans.time.forEach((time, at) => {
       const lane = this.firstRangeLane + spans.depth[at];
       if (spans.depth[at] < RANGE_LANES) this.items.push({ time, duration: spans.duration[at], lane, string: spans.name[at], launches: 0 });
     });
-    this.count = this.items.reduce((count, item) => Math.max(count, item.lane + 1), 0);
+    this.count = this.items.reduce((count, item) => Math.max(count, item.lane + 1), this.launchLane);
     this.bottom = this.top + this.count * LANE_HEIGHT;
   }
 
-  /** @param {Item} item */
+  /** @param {{time: number, duration: number}} item */
   edgesOf({ time, duration }) {
     const left = this.plot.x(this.plot.axis.placeOfTime(time));
     const right = Math.max(this.plot.x(this.plot.axis.placeOfTime(time + duration)), left + 1.5);
@@ -42,8 +45,22 @@ export class Lanes {
   drawLabels(context) {
     context.fillStyle = themeColour('soft');
     context.textAlign = 'right';
-    if (this.firstRangeLane) context.fillText(say('launches'), PLOT_LEFT - 8, this.top + LANE_HEIGHT / 2);
+    if (this.launchLane) context.fillText(say('steps'), PLOT_LEFT - 8, this.top + LANE_HEIGHT / 2);
+    if (this.firstRangeLane > this.launchLane) context.fillText(say('launches'), PLOT_LEFT - 8, this.top + (this.launchLane + 0.5) * LANE_HEIGHT);
     if (this.count > this.firstRangeLane) context.fillText(say('ranges'), PLOT_LEFT - 8, this.top + (this.firstRangeLane + 0.5) * LANE_HEIGHT);
+  }
+
+  /** @param {CanvasRenderingContext2D} context */
+  drawStages(context) {
+    for (const stage of this.stages) {
+      const [left, right] = this.edgesOf(stage);
+      if (right <= left) continue;
+      context.fillStyle = roleColour(stage.role);
+      context.fillRect(left, this.top + 1, right - left - (right - left > 3 ? 1 : 0), LANE_HEIGHT - 2);
+      const start = Math.max(left, PLOT_LEFT) + 4;
+      context.fillStyle = '#10151c';
+      if (right - start > context.measureText(stage.text).width) context.fillText(stage.text, start, this.top + LANE_HEIGHT / 2 + 0.5);
+    }
   }
 
   /**
@@ -54,6 +71,7 @@ export class Lanes {
     const [launch, pale] = [themeColour(state.matches.isActive ? 'accent' : 'soft'), themeColour('idle')];
     context.fillStyle = themeColour('wash');
     context.fillRect(PLOT_LEFT, this.top, this.plot.width, this.count * LANE_HEIGHT);
+    this.drawStages(context);
     for (const isMatch of [false, true]) {
       for (const item of this.items) {
         const [left, right] = state.matches.strings[item.string] === isMatch ? this.edgesOf(item) : [0, 0];
@@ -71,7 +89,9 @@ export class Lanes {
   /** @param {number} x @param {number} y @returns {string[]} */
   describe(x, y) {
     const lane = Math.floor((y - this.top) / LANE_HEIGHT);
-    const near = this.items.filter((item) => item.lane === lane && this.edgesOf(item)[0] - 2 < x && x < this.edgesOf(item)[1] + 2);
+    const isNear = (/** @type {{time: number, duration: number}} */ item) => this.edgesOf(item)[0] - 2 < x && x < this.edgesOf(item)[1] + 2;
+    if (lane < this.launchLane) return this.stages.filter(isNear).slice(0, 6).map(({ text, duration }) => `${text}, ${timeText(duration, duration / 100)}`);
+    const near = this.items.filter((item) => item.lane === lane && isNear(item));
     const lines = near.map(({ launches, duration, string }) => {
       if (launches > 1) return say('burst', countText(launches), data.strings[string]);
       return data.strings[string] + (duration ? `, ${timeText(duration, duration / 100)}` : '');

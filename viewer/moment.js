@@ -4,8 +4,10 @@ import { flameGraph } from './flame.js';
 import { addSegmentMap } from './map.js';
 import { parts } from './model.js';
 import { stackList } from './stack.js';
+import { stageTextAt } from './stages.js';
 import { redraw, state } from './state.js';
 import { holdersOf, holderTable } from './table.js';
+import { tensorCard } from './tensors.js';
 import { bytesText, clockText, timeText } from './units.js';
 import { say } from './words.js';
 
@@ -23,6 +25,7 @@ function momentText(matching) {
   return [
     ...track.landmarksAt(point).map((word) => say(word)),
     `${timeText(track.times[point])} (${clockText(track.run.start + track.times[point])})`,
+    stageTextAt(track.process, track.times[point]),
     state.sideBySide && track.title,
     state.matches.isActive && say('matching', bytesText(matching)),
   ].filter(Boolean).join(' · ');
@@ -49,7 +52,8 @@ function showMoment(section) {
     make('section', { class: 'card' },
       make('div', { class: 'row' }, make('h2', { class: 'grow' }, say('stacks')), toggle('plumbing')),
       make('p', { class: 'soft small' }, say('stackHint')),
-      stacks)));
+      stacks)),
+  tensorCard());
   addSegmentMap(section);
 }
 

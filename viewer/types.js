@@ -26,7 +26,10 @@
  * @property {string} heading
  * @property {string} summary
  * @property {string} confidence
- * @property {{bytes: number, role: string, layer: string}} [request]
+ * @property {{bytes: number, role: string, layer: string, operator?: string}} [request]
+ * @property {string} [tensor] the type and shape of the request
+ * @property {string} [stage]
+ * @property {string[]} [kept_by]
  * @property {string[]} evidence
  * @property {string[]} consequences
  * @property {string[]} advice
@@ -45,6 +48,7 @@
  * @property {StoredTrack[]} tracks
  * @property {Record<'time' | 'duration' | 'launches' | 'name', number[]>} bursts named by their first kernels
  * @property {Record<'time' | 'duration' | 'depth' | 'name', number[]>} spans
+ * @property {Record<'time' | 'duration' | 'firstStep' | 'lastStep' | 'phase', number[]>} stages
  *
  * @typedef {object} Mark
  * @property {'failure' | 'error' | 'handled' | 'crash'} kind
@@ -63,6 +67,16 @@
  * @property {Record<'timeGained' | 'tensorsGained' | 'landmarks' | 'changes', number[]>} points each with its count of changes
  * @property {Record<'part' | 'bytesGained', number[]>} changes
  * @property {Record<number, SegmentMap>} maps by point
+ * @property {Record<number, TensorGroup[]>} tensors by point
+ *
+ * @typedef {object} TensorGroup
+ * @property {string} shape
+ * @property {number} count
+ * @property {number} bytes
+ * @property {string} role
+ * @property {string} layer
+ * @property {string} savedBy the operator that keeps them for a backward pass, or empty
+ * @property {number} since the step that made the oldest, or 0
  *
  * @typedef {object} SegmentMap
  * @property {number} count of segments, with those left out

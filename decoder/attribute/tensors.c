@@ -89,7 +89,7 @@ static void add_variety(struct index *varieties, const struct tensor_group *grou
     variety->shapes++;
 }
 
-tensor_groups tensor_groups_in_brief(tensor_groups groups) {
+static tensor_groups join_varieties(tensor_groups groups, bool keeps_layers) {
     enum { MANY_SHAPES = 4 };
     struct index varieties = {0};
     EACH(group, groups)
@@ -98,12 +98,20 @@ tensor_groups tensor_groups_in_brief(tensor_groups groups) {
     EACH(group, groups) {
         struct tensor_group part = *group;
         const struct variety *variety = index_pointer(&varieties, origin_key(group));
-        if (variety->shapes >= MANY_SHAPES)
+        if (variety->shapes >= MANY_SHAPES && group->role != ROLE_WEIGHTS && group->role != ROLE_OPTIMIZER)
             part.shape.dimensions = variety->dimensions;
-        join(&grouper, part, "");
+        join(&grouper, part, keeps_layers ? part.layer : "");
     }
     SORT(grouper.groups, largest_first);
     return grouper.groups;
+}
+
+tensor_groups tensor_groups_of_any_length(tensor_groups groups) {
+    return join_varieties(groups, true);
+}
+
+tensor_groups tensor_groups_in_brief(tensor_groups groups) {
+    return join_varieties(groups, false);
 }
 
 const char *type_of_role(tensor_groups groups, enum role role) {

@@ -1,11 +1,13 @@
 #include "decoder/render/viewer.h"
 
 #include "decoder/attribute/segments.h"
+#include "decoder/attribute/tensors.h"
 #include "decoder/attribute/walk.h"
 #include "decoder/explain/explanation.h"
 #include "decoder/explain/notes.h"
 #include "decoder/explain/phrases.h"
 #include "decoder/names/labels.h"
+#include "decoder/names/stages.h"
 #include "decoder/render/catalogue.h"
 #include "decoder/render/diff.h"
 #include "decoder/render/report_json.h"
@@ -15,6 +17,7 @@
 
 // For the whole page, shared among its processes. They keep the file under 10 MB.
 enum { POINTS = 24000, CHANGES = 280000, SPANS = 24000, MAP_BLOCKS = 60000, MARKS = 4000 };
+enum { TENSOR_GROUPS = 40 }; // for each landmark
 enum { SMALLEST_SHARE = 32, LONGEST_EXCEPTION = 400 };
 
 struct writer {
@@ -94,6 +97,25 @@ static json_t *maps_json(struct writer *writer, const struct track *track, size_
     return maps;
 }
 
+static json_t *tensors_json(struct writer *writer, const struct track *track) {
+    json_t *by_point = json_object();
+    for (const struct point *point = track->points; point < track->points + track->count; point++) {
+        if (!point->tensor_count)
+            continue;
+        struct gt_snapshot snapshot = {.tensors = point->tensors, .tensor_count = point->tensor_count};
+        tensor_groups groups = tensor_groups_of(writer->subject->attribution, &snapshot, false);
+        groups = tensor_groups_of_any_length(groups);
+        groups.count = GT_MIN(groups.count, share_of(writer, TENSOR_GROUPS));
+        json_t *rows = put_array(by_point, text("%td", point - track->points));
+        EACH(group, groups)
+            json_array_append_new(rows, json_pack("{ss so so ss ss ss so}", "shape", shape_text(group->shape),
+                "count", number_json(group->count), "bytes", number_json(group->bytes),
+                "role", role_names[group->role], "layer", group->layer, "savedBy", either(group->saved_by, ""),
+                "since", number_json(group->oldest_step)));
+    }
+    return by_point;
+}
+
 // Times and tensor bytes are written as differences, which are short.
 static void put_points(json_t *object, struct writer *writer, const struct track *track) {
     json_t *points = COLUMNS("timeGained", "tensorsGained", "landmarks", "changes");
@@ -136,6 +158,7 @@ static json_t *track_json(struct writer *writer, const struct track *track, size
     put_flag(object, "thinned", track->is_thinned);
     put_points(object, writer, track);
     json_object_set_new(object, "maps", maps_json(writer, track, tracks));
+    json_object_set_new(object, "tensors", tensors_json(writer, track));
     return object;
 }
 
@@ -206,6 +229,13 @@ static void put_lanes(json_t *object, struct writer *writer, const struct plot *
                    {"duration", (int64_t)((span->end - span->begin) / 1000)},
                    {"depth", span->depth},
                    {"name", string_number(catalogue, scope_of(trace, span->scope).name)});
+    json_t *stages = COLUMNS("time", "duration", "firstStep", "lastStep", "phase");
+    EACH(stage, plot->stages)
+        APPEND_ROW(stages, {"time", microseconds(writer, stage->begin)},
+                   {"duration", (int64_t)(minus(stage->end, stage->begin) / 1000)},
+                   {"firstStep", (int64_t)stage->first_step}, {"lastStep", (int64_t)stage->last_step},
+                   {"phase", stage->phase});
+    json_object_set_new(object, "stages", stages);
     json_object_set_new(object, "bursts", bursts);
     json_object_set_new(object, "spans", spans);
 }
@@ -250,6 +280,8 @@ static json_t *answer_json(const void *what) {
     EACH(note, own_notes)
         texts_add(&notes, *note);
     put_text(answer, "heading", heading_of(verdict));
+    put_text(answer, "stage", stage_text(verdict->evidence->memory.stage));
+    put_text(answer, "tensor", verdict->request ? shape_text(verdict->request->shape) : NULL);
     put_text(answer, "confidence", tr(confidence_name(verdict->confidence)));
     json_object_set_new(answer, "notes", texts_json(notes));
     json_object_set_new(answer, "damage", texts_json(diagnosis->damage));

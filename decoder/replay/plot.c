@@ -25,7 +25,8 @@ struct plotter {
     struct index failures; // the times that get a landmark
     struct index open_by_thread;
     LIST(struct open_spans *) open;
-    uint64_t gap, launches_a_burst, shortest_span;
+    uint64_t gap, launches_a_burst, shortest_span, shortest_stage;
+    struct stage_span open_stage;
     bool has_begun;
 };
 
@@ -67,8 +68,12 @@ static void end_stretch(struct device_plotter *device, struct process *process, 
 static void add_landmark(struct device_plotter *device, struct process *process, uint64_t time,
                          unsigned landmark) {
     end_stretch(device, process, true);
-    add_watch(device, process, GT_NOW, time, landmark)->blocks =
-        blocks_of(process, device->builder.track.device);
+    struct point *point = add_watch(device, process, GT_NOW, time, landmark);
+    struct gt_snapshot now = snapshot_with_tensors(process, device->builder.track.device, GT_NOW);
+    point->blocks = blocks_of(process, device->builder.track.device);
+    point->tensors = now.tensors;
+    point->tensor_count = now.tensor_count;
+    point->level.stage = now.level.stage;
 }
 
 struct old_moment {
@@ -211,6 +216,41 @@ static void change_spans(struct plotter *plotter, const struct trace *trace,
         };
 }
 
+static bool joins(struct stage_span *last, struct stage_span next, uint64_t shortest) {
+    if (!last || next.end - last->begin >= shortest)
+        return false;
+    last->end = next.end;
+    last->last_step = next.last_step;
+    last->phase = GT_PHASE_NONE;
+    return true;
+}
+
+// When there are too many, short neighbours are joined.
+static void close_stage(struct plotter *plotter, uint64_t time) {
+    struct plot *plot = &plotter->plot;
+    struct stage_span stage = plotter->open_stage;
+    stage.end = GT_MAX(time, stage.begin);
+    struct stage_span *last = plot->stages.count ? &plot->stages.items[plot->stages.count - 1] : NULL;
+    if (stage.phase && !joins(last, stage, plotter->shortest_stage))
+        PUSH(plot->stages, stage);
+    while (plot->stages.count > plotter->limits.spans / 4 + 1 && plotter->shortest_stage < INT64_MAX) {
+        size_t kept = 0;
+        plotter->shortest_stage = GT_MAX(plotter->shortest_stage * 2, 1000U);
+        EACH(old, plot->stages)
+            if (!joins(kept ? &plot->stages.items[kept - 1] : NULL, *old, plotter->shortest_stage))
+                plot->stages.items[kept++] = *old;
+        plot->stages.count = kept;
+    }
+}
+
+static void change_stage(struct plotter *plotter, const struct gt_event *event) {
+    close_stage(plotter, event->time);
+    plotter->open_stage = (struct stage_span){.begin = event->time,
+                                              .first_step = gt_event_step(event),
+                                              .last_step = gt_event_step(event),
+                                              .phase = gt_event_phase(event)};
+}
+
 static void after_event(void *context, struct process *process, const struct gt_event *event,
                         bool is_summarised) {
     struct plotter *plotter = context;
@@ -218,6 +258,8 @@ static void after_event(void *context, struct process *process, const struct gt_
         add_launch(plotter, event);
     else if (event->op == GT_OP_RANGE)
         change_spans(plotter, process->trace, event);
+    else if (event->op == GT_OP_STEP)
+        change_stage(plotter, event);
     else if (event->op == GT_OP_MARK)
         add_span(plotter, (struct span){
                               .begin = event->time,
@@ -297,6 +339,7 @@ struct plot plot_of(const struct run *run, const struct process *process, time_l
     }
     EACH(open, plotter.open)
         close_spans(&plotter, *open, 0, process->last_time);
+    close_stage(&plotter, process->last_work_time);
     process_release(again);
     return plotter.plot;
 }

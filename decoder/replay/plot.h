@@ -18,6 +18,8 @@ struct point {
     size_t change_count;
     unsigned landmarks;
     block_list blocks; // at a landmark that the ring still holds
+    const struct gt_tensor *tensors; // likewise
+    size_t tensor_count;
 };
 
 struct track {
@@ -40,10 +42,18 @@ struct span {
     uint32_t scope, tid, depth;
 };
 
+// A phase of a step, or several short ones that were joined and so have no phase.
+struct stage_span {
+    uint64_t begin, end;
+    uint64_t first_step, last_step;
+    enum gt_phase phase;
+};
+
 struct plot {
     LIST(struct track) tracks;
     LIST(struct burst) bursts;
     LIST(struct span) spans;
+    LIST(struct stage_span) stages;
 };
 
 // Each limit is for the process as a whole, and is exceeded by a small factor at most.
