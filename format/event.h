@@ -43,6 +43,7 @@ enum gt_op {
     GT_OP_LOAD_LIBRARY = 36, // of the vendor's, other than its driver; only if it failed
     GT_OP_GRADIENT = 37,     // a live tensor is a parameter's gradient
     GT_OP_KEPT = 38,         // a variable of the program keeps a tensor alive
+    GT_OP_INPUT = 39,        // a model is called with a view of a live tensor
     GT_OP_COUNT = 64,        // room for later operations, which readers pass over
 };
 
@@ -172,6 +173,11 @@ static inline uint64_t gt_event_newest_pass(const struct gt_event *event) {
     return event->extra;
 }
 
+// Of KEPT: a graph that was built later has a higher number.
+static inline uint64_t gt_event_graph_serial(const struct gt_event *event) {
+    return event->stream;
+}
+
 // Of a failed call: the failure inside it that caused its own. Both are 0 if there was none.
 static inline uint16_t gt_event_inner_call(const struct gt_event *event) {
     return event->code ? (uint16_t)(event->extra >> 32) : 0;
@@ -237,7 +243,7 @@ static inline uint64_t gt_event_sender_pid(const struct gt_event *event) {
 // It tells what the program's tensors are for, and is no call to a device.
 static inline bool gt_event_only_describes(const struct gt_event *event) {
     return event->op == GT_OP_STEP || event->op == GT_OP_SAVED || event->op == GT_OP_GRADIENT ||
-           event->op == GT_OP_KEPT;
+           event->op == GT_OP_KEPT || event->op == GT_OP_INPUT;
 }
 
 static inline bool gt_event_failed(const struct gt_event *event) {

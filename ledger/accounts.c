@@ -84,6 +84,16 @@ static void note_rise(const struct gt_accounts *accounts, struct gt_account *acc
     account->last_rise_time = time;
 }
 
+static void note_largest(const struct gt_accounts *accounts, struct gt_account *account,
+                         uint64_t bytes) {
+    if (account->count == 2) {
+        account->extensions++;
+        account->last_extension_bytes = bytes - account->largest_block;
+        account->last_extension_work = accounts->work;
+    }
+    account->largest_block = bytes;
+}
+
 void gt_accounts_add(struct gt_accounts *accounts, uint32_t index, uint64_t bytes, uint64_t time) {
     struct gt_account *account = &accounts->items[index];
     struct gt_device_totals *totals = accounts->devices[account->key.device];
@@ -92,6 +102,9 @@ void gt_accounts_add(struct gt_accounts *accounts, uint32_t index, uint64_t byte
     accounts->changed[index / WORD_BITS] |= 1ULL << index % WORD_BITS;
     if (++account->count > account->most_blocks)
         note_rise(accounts, account, time);
+    account->blocks_made++;
+    if (GT_UNLIKELY(bytes > account->largest_block))
+        note_largest(accounts, account, bytes);
     totals->now.time = time;
     if (gt_level_is_higher(&totals->now, &totals->watched[GT_WATCH_PEAK]))
         gt_accounts_mark(totals, GT_WATCH_PEAK, time);

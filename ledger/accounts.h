@@ -24,6 +24,7 @@ enum gt_account_flag {
 enum gt_account_use {
     GT_USE_SAVED = 1,   // made in a pass, and kept for its backward pass
     GT_USE_TRAINED = 2, // it got a gradient
+    GT_USE_INPUT = 4, // a model was called with all of it
 };
 
 struct gt_account_key {
@@ -45,6 +46,9 @@ struct gt_account {
     uint64_t first_time, last_rise_time;
     uint64_t lost_with_context; // blocks; not in summaries, since only the last reset matters
     uint64_t uses;
+    // A block that comes while the last still lives, and is the largest yet, extends it.
+    uint64_t blocks_made, extensions;
+    uint64_t largest_block, last_extension_bytes, last_extension_work;
 };
 
 // Where the program is in its work. All is 0 before its first step.

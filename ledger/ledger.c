@@ -395,6 +395,14 @@ static void note_saving(struct gt_ledger *ledger, const struct gt_event *event) 
         ledger->accounts.items[block->account].uses |= GT_USE_SAVED;
 }
 
+// A batch that is cut from a larger tensor says nothing about that one.
+static void note_input(struct gt_ledger *ledger, const struct gt_event *event) {
+    const struct gt_block *block = gt_ledger_tensor_at(ledger, event->address);
+    const struct gt_tensor *tensor = block ? gt_tensor_at(&ledger->tensors, block->link) : NULL;
+    if (tensor && tensor->shape == event->object)
+        ledger->accounts.items[block->account].uses |= GT_USE_INPUT;
+}
+
 static void enter_stage(struct gt_ledger *ledger, const struct gt_event *event) {
     struct gt_stage stage = ledger->accounts.stage;
     bool ends_backward = stage.phase == GT_PHASE_BACKWARD;
@@ -481,6 +489,9 @@ void gt_ledger_apply(struct gt_ledger *ledger, const struct gt_event *event) {
         break;
     case GT_OP_SAVED:
         note_saving(ledger, event);
+        break;
+    case GT_OP_INPUT:
+        note_input(ledger, event);
         break;
     case GT_OP_STEP:
         enter_stage(ledger, event);

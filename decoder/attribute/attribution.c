@@ -36,7 +36,7 @@ const struct matches *matches_of_frame(struct attribution *attribution, const st
     if (matches)
         return matches;
     matches = NEW(struct matches);
-    matches->is_plumbing = frame->is_interpreter;
+    matches->is_plumbing = frame->is_interpreter || frame->is_compiled;
     EACH(rule, attribution->rules.rules)
         if (rule_matches_frame(*rule, frame))
             PUSH(matches->rules, *rule);

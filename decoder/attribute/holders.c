@@ -57,7 +57,7 @@ struct holder holder_of_account(struct attribution *attribution, uint64_t accoun
     const struct gt_account *own = &accounts_of(attribution->process)->items[account];
     struct origin origin = origin_of_account(attribution, &own->key);
     if (origin.role == ROLE_OTHER && own->uses)
-        origin.role = own->uses & GT_USE_SAVED ? ROLE_ACTIVATIONS : ROLE_WEIGHTS;
+        origin.role = own->uses == GT_USE_TRAINED ? ROLE_WEIGHTS : ROLE_ACTIVATIONS;
     return (struct holder){
         .role = origin.role,
         .name = origin.layer,

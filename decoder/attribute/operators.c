@@ -33,7 +33,7 @@ const char *operator_of_site(struct attribution *attribution, uint64_t site) {
     if (outermost)
         return either(outermost, NULL);
     EACH(frame, stack_of(attribution->process->trace, site)->frames) {
-        if ((*frame)->is_python)
+        if ((*frame)->is_python && !frame_is_plumbing(attribution, *frame))
             break;
         outermost = either(operator_of_frame(attribution, *frame), outermost);
     }

@@ -120,6 +120,23 @@ static const char *library_of(const struct stack *stack, const struct frame *fra
                             : either(base_name(frame->library), "?");
 }
 
+// A model that is compiled as a whole has no modules left to name its memory.
+static void name_compiled_result(struct origin *origin) {
+    EACH(module, origin->stack->modules)
+        if (module->path)
+            return;
+    EACH(frame, origin->stack->frames) {
+        if (!(*frame)->is_python)
+            continue;
+        if ((*frame)->is_compiled && origin->role == ROLE_OTHER)
+            origin->role = ROLE_ACTIVATIONS;
+        if ((*frame)->result && origin->role == ROLE_ACTIVATIONS)
+            origin->layer = text("%s: %s", origin->layer, (*frame)->result);
+        if ((*frame)->is_compiled)
+            return;
+    }
+}
+
 const struct origin *origin_of(struct attribution *attribution, uint64_t site) {
     struct origin *origin = index_pointer(&attribution->origins, site);
     if (origin)
@@ -148,6 +165,7 @@ const struct origin *origin_of(struct attribution *attribution, uint64_t site) {
     origin->frame = first_user_frame(attribution, stack);
     origin->role = choices.role.rule ? role_of_rule(choices.role.rule) : ROLE_OTHER;
     origin->layer = choose_layer(attribution, origin, choices.layer);
+    name_compiled_result(origin);
     origin->library = library_of(stack, origin->frame);
     index_put(&attribution->origins, site, (uintptr_t)origin);
     return origin;

@@ -144,6 +144,14 @@ static void set_operator(struct parser *parser, const char *value) {
     parser->rule->operator_prefix = value;
 }
 
+static void set_in_use(struct parser *parser, const char *value) {
+    parser->rule->after_in_use = value;
+}
+
+static void set_joins(struct parser *parser, const char *value) {
+    parser->rule->joins = is_yes(parser, value);
+}
+
 static void set_backward(struct parser *parser, const char *value) {
     parser->rule->needs_backward = is_yes(parser, value);
 }
@@ -262,6 +270,8 @@ static const struct key {
     {.name = "error", .is_list = true, .take = add_error},
     {.name = "layer", .take = set_layer},
     {.name = "operator-after", .take = set_operator},
+    {.name = "in-use-before", .take = set_in_use},
+    {.name = "joins", .take = set_joins},
     {.name = "backward", .take = set_backward},
     {.name = "plumbing", .take = set_plumbing},
     {.name = "cache", .take = set_cache},
@@ -345,7 +355,7 @@ static const char *flaw_of_rule(const struct rule *rule) {
         return "a rule gives one role";
     if (rule->texts[LANGUAGE_ENGLISH] || rule_has_verdicts(rule))
         return "text and verdict belong in an [advice NAME] section";
-    if (!roles && !rule->layer && !rule->operator_prefix && !rule->plumbing && !rule->is_cache &&
+    if (!roles && !rule->layer && !rule->operator_prefix && !rule->after_in_use && !rule->joins && !rule->plumbing && !rule->is_cache &&
         !rule->is_entry && !rule->naming && !rule->concern && !rule->probes && !rule->is_idle)
         return "the rule does nothing; give it a role, layer, plumbing or cache";
     return NULL;

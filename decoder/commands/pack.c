@@ -3,6 +3,7 @@
 #include "decoder/commands/output.h"
 #include "decoder/evidence/kernels.h"
 #include "decoder/export/redact.h"
+#include "decoder/names/compiled_code.h"
 #include "decoder/export/split_secrets.h"
 #include "decoder/read/bundle.h"
 #include "decoder/replay/all.h"
@@ -29,6 +30,7 @@ static bool begins_with_a_name(enum gt_note_kind kind) {
     case GT_NOTE_VENDOR:
     case GT_NOTE_POOL:
     case GT_NOTE_SHAPE:
+    case GT_NOTE_RESULT:
         return true;
     default:
         return false;
@@ -80,6 +82,21 @@ static void put_symbols(struct gt_buffer *out, const struct redaction *redaction
     }
 }
 
+static void put_compiled_results(struct gt_buffer *out, const struct redaction *redaction, const struct trace *trace) {
+    struct index seen = {0};
+    EACH(note, trace->notes) {
+        uint64_t function = note->python.function;
+        uint64_t key = gt_hash_pair(function, note->python.line);
+        if (note->kind != GT_NOTE_PYTHON || index_get(&seen, key) ||
+            !is_compiled_code(note_of(trace, function, GT_NOTE_FUNCTION)->detail))
+            continue;
+        index_put(&seen, key, 1);
+        const char *result = result_of_compiled_line(trace, function, note->python.line);
+        if (result)
+            put_note(out, redaction, (struct gt_note){.kind = GT_NOTE_RESULT, GT_NUMBERS(function, note->python.line), .texts = {gt_text_of(result)}});
+    }
+}
+
 static void pack_trace(struct bundle_writer *writer, const struct redaction *redaction,
                        struct trace *trace) {
     trace_load(trace);
@@ -91,10 +108,11 @@ static void pack_trace(struct bundle_writer *writer, const struct redaction *red
     for (struct gt_note note; gt_note_next(&reader, &note);) {
         if (note.kind == GT_NOTE_TEXT && index_get(&clean_pieces, note.id))
             note.texts[1] = gt_text_of(index_pointer(&clean_pieces, note.id));
-        if (note.kind != GT_NOTE_SYMBOL && note.kind != GT_NOTE_NO_CODE)
+        if (note.kind != GT_NOTE_SYMBOL && note.kind != GT_NOTE_NO_CODE && note.kind != GT_NOTE_RESULT)
             put_note(&notes, redaction, note);
     }
     put_symbols(&notes, redaction, trace);
+    put_compiled_results(&notes, redaction, trace);
     if (redaction)
         gt_note_put(&notes,
                     &(struct gt_note){.kind = GT_NOTE_FACT,

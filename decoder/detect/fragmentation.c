@@ -7,7 +7,7 @@ enum { SMALLEST_SHARE = 10 };
 
 void detect_fragmentation(const struct evidence *evidence, struct finding *finding) {
     const struct memory_evidence *memory = &evidence->memory;
-    uint64_t idle = memory->roles[ROLE_CACHED].bytes;
+    uint64_t idle = idle_in_pools(memory);
     uint64_t wanted = memory->request.bytes;
     if (!wants_device_memory(evidence) || !memory->pool.asked)
         return;

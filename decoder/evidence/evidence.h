@@ -113,6 +113,7 @@ struct memory_evidence {
         bool asked; // for a segment or for a tensor
         bool knows_pieces;
         uint64_t largest_piece;
+        uint64_t idle_by_its_error; // where its inside was not seen
     } pool;
     uint64_t carried_over; // activations that were there at the previous incident too
     struct row_of_blocks row;
@@ -121,7 +122,12 @@ struct memory_evidence {
     uint64_t most_in_earlier_passes; // counted alike
     uint64_t rest_of_step;           // the least that the step would still have taken
     bool is_first_training_step;
+    bool is_loading_again; // after steps have run
 };
+
+static inline uint64_t idle_in_pools(const struct memory_evidence *memory) {
+    return GT_MAX(memory->roles[ROLE_CACHED].bytes, memory->pool.idle_by_its_error);
+}
 
 // Memory that grows by a piece at every step of a loop, and is still growing at the end.
 struct leak_evidence {

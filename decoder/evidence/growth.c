@@ -99,6 +99,34 @@ static bool is_leaking(struct attribution *attribution, size_t account, const st
            !is_conversion(attribution, &accounts->items[account], rise);
 }
 
+// A sweep over sizes also replaces one tensor by a larger, but does not join the old one to it.
+static bool joins_its_inputs(struct attribution *attribution, uint64_t site) {
+    EACH(frame, stack_of(attribution->process->trace, site)->frames)
+        EACH(rule, matches_of_frame(attribution, *frame)->rules)
+            if ((*rule)->joins)
+                return true;
+    return false;
+}
+
+// A buffer that doubles when it is full is in hand; one that gains a piece at every use is not.
+static bool is_extended_steadily(struct attribution *attribution, size_t index) {
+    enum { FEWEST_EXTENSIONS = 6, OTHER_BLOCKS_SHARE = 8 };
+    const struct gt_accounts *accounts = accounts_of(attribution->process);
+    const struct gt_account *account = &accounts->items[index];
+    uint64_t extensions = account->extensions;
+    if (extensions < FEWEST_EXTENSIONS || account->most_blocks > 2 ||
+        minus(account->blocks_made, extensions + 1) > extensions / OTHER_BLOCKS_SHARE ||
+        account->last_extension_bytes / 2 > account->largest_block / extensions)
+        return false;
+    uint64_t span = minus(account->last_extension_work, account->first_work);
+    bool is_still_growing = minus(accounts->work, account->last_extension_work) <= STEPS_OF_GRACE * (span / extensions + 1);
+    bool was_kept = account->key.kind == GT_MEMORY_TENSOR
+                        ? joins_its_inputs(attribution, account->key.site)
+                        : account->count + account->lost_with_context > 0;
+    return is_still_growing && was_kept && span >= accounts->work / 4 &&
+           !is_judged_by_passes(attribution, index) && accounts->stage.phase != GT_PHASE_DECODE;
+}
+
 steady_rises steady_rises_of(struct attribution *attribution, const struct families *families) {
     const struct gt_accounts *accounts = accounts_of(attribution->process);
     steady_rises rises = {0};
@@ -114,10 +142,14 @@ steady_rises steady_rises_of(struct attribution *attribution, const struct famil
         index_put(&leaking, (uintptr_t)family, 1);
     }
     for (size_t i = 0; i < accounts->count; i++) {
-        struct steady_rise found = {.rise = rise_of_account(&accounts->items[i])};
-        if (!can_leak(&accounts->items[i]) ||
-            index_get(&leaking, (uintptr_t)family_of(families, i)) ||
-            !is_leaking(attribution, i, &found.rise))
+        const struct gt_account *account = &accounts->items[i];
+        struct steady_rise found = {.rise = rise_of_account(account)};
+        if (!can_leak(account) || index_get(&leaking, (uintptr_t)family_of(families, i)))
+            continue;
+        found.is_one_block = is_extended_steadily(attribution, i);
+        if (found.is_one_block)
+            found.rise = (struct rise){.blocks = account->extensions + 1, .bytes = account->largest_block};
+        else if (!is_leaking(attribution, i, &found.rise))
             continue;
         PUSH(found.accounts, i);
         PUSH(rises, found);

@@ -20,6 +20,7 @@ bool rises_steadily(const struct rise *rise, uint64_t all_work);
 struct steady_rise {
     LIST(uint64_t) accounts;
     struct rise rise;
+    bool is_one_block; // then the rise counts its extensions
 };
 
 typedef LIST(struct steady_rise) steady_rises;

@@ -71,11 +71,14 @@ struct graph {
 static int widest_first(const void *left, const void *right) {
     const struct graph *a = left;
     const struct graph *b = right;
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->end, b->end);
+    if (a->weight != b->weight)
+        return COMPARE(b->weight, a->weight);
+    int by_age = COMPARE(b->end->graph_serial, a->end->graph_serial);
+    return by_age ? by_age : COMPARE(a->end, b->end);
 }
 
 // A graph keeps what its passes saved. Where several variables lead to one, such as `loss` and the
-// list that it was just added to, the one with the most graphs gets it.
+// list that it was just added to, the one with the most graphs gets it, and else the latest result.
 static void claim_graphs(struct claims *claims) {
     enum { LOOKS_LIMIT = 1 << 26 };
     const struct keeper_search *search = &claims->process->keepers;
@@ -92,13 +95,15 @@ static void claim_graphs(struct claims *claims) {
     for (const struct kept_tensor *kept = search->kept; kept < search->kept + search->kept_count;
          kept++) {
         uint64_t key = gt_hash_pair(kept->keeper, kept->newest_pass);
-        if (!kept->newest_pass || index_get(&passes_seen, key))
+        if (!kept->newest_pass)
+            continue;
+        PUSH(graphs, (struct graph){.end = kept});
+        if (index_get(&passes_seen, key))
             continue;
         index_put(&passes_seen, key, 1);
         index_put(&weights, kept->keeper,
                   index_get(&weights, kept->keeper) +
                       (uint32_t)minus(kept->newest_pass, kept->oldest_pass) + 1);
-        PUSH(graphs, (struct graph){.end = kept});
     }
     EACH(graph, graphs)
         graph->weight = index_get(&weights, graph->end->keeper);

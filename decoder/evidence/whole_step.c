@@ -32,6 +32,7 @@ void measure_step(struct memory_evidence *memory, const struct failure *failure)
     memory->stage = level->stage;
     if (memory->request.is_for_loading)
         memory->stage = (struct gt_stage){.phase = GT_PHASE_LOAD};
+    memory->is_loading_again = memory->request.is_for_loading && level->stage.step;
     uint64_t in_use = level->tensor_bytes ? level->tensor_bytes : level->device_bytes;
     memory->wanted = in_use + memory->request.bytes;
     memory->rest_of_step = memory->row.still_to_come;

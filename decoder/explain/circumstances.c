@@ -38,6 +38,8 @@ struct signs circumstances_of(const struct evidence *evidence) {
     signs.has[SIGN_KEPT_GRAPHS] = evidence->leak.is_of_graphs;
     signs.has[SIGN_KEPT_BY_CAPTURES] = evidence->leak.is_of_captures;
     signs.has[SIGN_REPLACED_BY_LARGER] = evidence->leak.is_one_block;
+    signs.has[SIGN_LOADING_AGAIN] = memory->is_loading_again;
+    signs.has[SIGN_NO_OPTIMIZER_STATE] = !memory->roles[ROLE_OPTIMIZER].bytes;
     signs.has[SIGN_RUN_TIME_CODE] = !evidence->code.path && evidence->code.compiler;
     signs.has[SIGN_NO_CONTEXT] = found_no_room_for_context(evidence);
     EACH(user, device->other_users) {

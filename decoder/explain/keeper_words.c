@@ -6,10 +6,11 @@ static const char *name_of(const struct keeper *keeper) {
     return either(keeper->expression, tr("the exception that was being handled"));
 }
 
-// "collections.deque" is a deque.
+// "collections.deque" is "a deque".
 static const char *type_of(const struct keeper *keeper) {
     const char *dot = strrchr(keeper->type, '.');
-    return dot ? dot + 1 : keeper->type;
+    const char *type = dot ? dot + 1 : keeper->type;
+    return *type && strchr("AEIOaeio", *type) ? say("an %s", type) : say("a %s", type);
 }
 
 static const char *tensors_text(const struct keeper *keeper) {
@@ -21,11 +22,11 @@ static const char *tensors_text(const struct keeper *keeper) {
 
 static const char *model_text(const struct keeper *keeper) {
     if (keeper->members)
-        return say("a %s of %s models", type_of(keeper), text_count(keeper->members));
+        return say("%s of %s models", type_of(keeper), text_count(keeper->members));
     if (keeper->copy)
-        return keeper->copy == 2 ? say("a second copy of the model, a %s", keeper->type)
-                                 : say("a further copy of the model, a %s", keeper->type);
-    return say("the weights of a %s", keeper->type);
+        return keeper->copy == 2 ? say("a second copy of the model, %s", type_of(keeper))
+                                 : say("a further copy of the model, %s", type_of(keeper));
+    return say("the weights of %s", type_of(keeper));
 }
 
 static const char *what_it_is(const struct keeper *keeper) {
@@ -36,13 +37,13 @@ static const char *what_it_is(const struct keeper *keeper) {
         return model_text(keeper);
     case GT_KEEPER_TRACEBACK:
         return keeper->members
-                   ? say("a %s of %s exceptions whose tracebacks keep %s", type_of(keeper),
+                   ? say("%s of %s exceptions whose tracebacks keep %s", type_of(keeper),
                          text_count(keeper->members), tensors_text(keeper))
                    : say("a kept traceback with %s", tensors_text(keeper));
     case GT_KEEPER_CYCLE:
         return say("%s in a reference cycle that is not yet collected", tensors_text(keeper));
     default:
-        return say("a %s of %s", type_of(keeper), tensors_text(keeper));
+        return say("%s of %s", type_of(keeper), tensors_text(keeper));
     }
 }
 

@@ -114,7 +114,7 @@ void write_fragmentation(struct draft *draft) {
     const struct memory_evidence *memory = &draft->evidence->memory;
     draft->words.summary =
         say("The framework's cache has %s idle, but no piece of it can hold %s.",
-            text_bytes(memory->roles[ROLE_CACHED].bytes), text_bytes(memory->request.bytes));
+            text_bytes(idle_in_pools(memory)), text_bytes(memory->request.bytes));
     add_request(draft);
     if (memory->pool.knows_pieces)
         add_fact(draft,

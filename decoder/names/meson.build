@@ -1,5 +1,6 @@
 decoder_sources += files(
   'binary.c',
+  'compiled_code.c',
   'errors.c',
   'exceptions.c', 'figures.c',
   'functions.c',

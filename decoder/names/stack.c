@@ -1,5 +1,6 @@
 #include "decoder/names/stack.h"
 
+#include "decoder/names/compiled_code.h"
 #include "decoder/names/functions.h"
 #include "decoder/names/gpu_code.h"
 #include "decoder/names/modules.h"
@@ -89,7 +90,10 @@ static struct frame *python_frame(const struct trace *trace, const struct note *
         .file = function.detail,
         .library = "",
         .line = node->python.line,
-        .is_python = true};
+        .is_python = true,
+        .is_compiled = is_compiled_code(function.detail)};
+    if (frame->is_compiled)
+        frame->result = result_of_compiled_line(trace, node->python.function, node->python.line);
     index_put(known, key, (uintptr_t)frame);
     return frame;
 }

@@ -8,7 +8,9 @@ struct frame {
     const char *file;
     const char *library; // a path; empty for Python
     uint64_t line, offset, module;
+    const char *result; // what a line of compiled code is for, or NULL
     bool is_python;
+    bool is_compiled; // a Python frame that torch.compile wrote
     bool is_interpreter; // a native frame that only runs Python
 };
 

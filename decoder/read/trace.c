@@ -179,6 +179,9 @@ static void add_note(struct trace *trace, const struct gt_note *raw) {
     case GT_NOTE_SYMBOL:
         add_symbol(trace, note);
         break;
+    case GT_NOTE_RESULT:
+        index_put(&trace->packed_results, gt_hash_pair(note.numbers[0], note.numbers[1]), (uintptr_t)note.text);
+        break;
     case GT_NOTE_NO_CODE:
         PUSH(trace->unusable_code, (struct unusable_code){
                                        .module = note.no_code.module,

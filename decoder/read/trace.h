@@ -112,13 +112,13 @@ struct unusable_code {
 // What has been put into words so far, so that each stack is looked up in its binaries once.
 struct name_cache {
     struct index frames_by_address, frame_by_line, stack_by_frames, stack_by_site, kernel_names;
-    struct index instance_names, *model_prefixes;
+    struct index instance_names, compiled_files, *model_prefixes;
 };
 
 struct trace {
     struct name_cache *names;
     struct image image;
-    struct index packed_symbols;
+    struct index packed_symbols, packed_results;
     LIST(struct unusable_code) unusable_code;
     LIST(struct note) notes;
     struct index note_by_id, fact_by_key, calls, devices, thread_names, pool_names;

@@ -100,7 +100,7 @@ static void find_fields(struct fields *fields, const struct trace *trace,
     add_object(fields, trace, event);
     add_text(fields, "tensor",
              shape_name(trace, event->op == GT_OP_STEP ? event->object : gt_event_shape(event)));
-    if (event->op == GT_OP_LAUNCH || (event->stream && event->op != GT_OP_STEP))
+    if (event->op == GT_OP_LAUNCH || (event->stream && !gt_event_only_describes(event)))
         add_address(fields, "stream", event->stream);
     if (event->within)
         add_text(fields, "within", call_of(trace, event->within).name);

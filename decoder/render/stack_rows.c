@@ -25,13 +25,13 @@ static struct own_lines own_lines_of(struct attribution *attribution, const stru
 
 // A backward pass runs on a thread with no Python frames. Its exception comes up at the user's
 // line.
-static const char *line_of_exception(const struct verdict *verdict) {
+static const char *line_of_exception(const struct verdict *verdict, const struct frame *shown) {
     const struct subject *subject = verdict->subject;
     if (!subject->ending.exception.is_fatal || !led_to_the_end(verdict->evidence->fate))
         return NULL;
     const struct stack *traceback = stack_of(subject->trace, subject->process->exception.site);
     const struct frame *line = own_lines_of(subject->attribution, traceback).innermost;
-    return line ? say("raised in %s", frame_text(line, false)) : NULL;
+    return line && line != shown ? say("raised in %s", frame_text(line, false)) : NULL;
 }
 
 static bool crosses_off(const struct frame **awaited, const struct frame *frame) {
@@ -47,7 +47,7 @@ texts stack_rows(const struct verdict *verdict, bool in_full) {
     struct own_lines to_come = own_lines_of(attribution, origin->stack);
     bool is_of_backward = origin->stack->is_of_backward && to_come.innermost;
     const char *raised_at =
-        to_come.innermost && !is_of_backward ? NULL : line_of_exception(verdict);
+        to_come.innermost && !is_of_backward ? NULL : line_of_exception(verdict, to_come.innermost);
     const struct frame *last = NULL;
     bool has_begun = !origin->frame;
     texts rows = {0};

@@ -24,6 +24,7 @@ void keeper_search_see(struct keeper_search *search, struct gt_ledger *ledger,
         .link = block->link <= search->tensors.count ? block->link : 0,
         .oldest_pass = gt_event_oldest_pass(event),
         .newest_pass = gt_event_newest_pass(event),
+        .graph_serial = gt_event_graph_serial(event),
     };
 }
 

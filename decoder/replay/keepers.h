@@ -8,6 +8,7 @@ struct kept_tensor {
     uint32_t keeper;
     uint64_t link;                     // its place in `tensors` plus 1; 0 if it was not seen
     uint64_t oldest_pass, newest_pass; // of its graph
+    uint64_t graph_serial;
 };
 
 struct keeper_search {

@@ -265,6 +265,19 @@ uint64_t gt_python_hash(struct gt_module_stack *modules) {
     return read_frames(layout, thread_state, NULL, modules);
 }
 
+// Calls on one line differ by their offsets. That of a module is never specialised.
+uint64_t gt_python_place(const struct gt_python_stack *stack) {
+    enum { UP_TO_THE_CALLER = 3 };
+    uint64_t place = 0;
+    for (size_t i = 1; i < stack->count; i++) {
+        const struct gt_python_frame *frame = &stack->frames[i];
+        bool is_caller = i + 1 == UP_TO_THE_CALLER;
+        int where = is_caller ? frame->offset : interpreter.line_of(frame->code, frame->offset);
+        place = gt_hash_pair(gt_hash_pair(place, frame->code), (uint64_t)where);
+    }
+    return place;
+}
+
 uintptr_t gt_python_own_frame(void) {
     return gt_python_top_frame(readable_thread_state(GT_LOAD(gt_python)));
 }

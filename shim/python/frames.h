@@ -26,6 +26,9 @@ bool gt_python_find(void);
 // are running are no part of it, so a model's layers share their stacks.
 uint64_t gt_python_hash(struct gt_module_stack *modules);
 void gt_python_capture(struct gt_python_stack *stack, struct gt_module_stack *modules);
+// Tells one call in the source from another. Unlike the stack's hash, it stays the same while the
+// interpreter specialises its code.
+uint64_t gt_python_place(const struct gt_python_stack *stack);
 // The innermost, for variables.h; 0 if there is none.
 uintptr_t gt_python_own_frame(void);
 // Under the notes lock. Notes at most the innermost `depth` frames, on top of the note `caller`.

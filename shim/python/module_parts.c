@@ -102,9 +102,11 @@ uintptr_t gt_data_of_impl(uintptr_t impl) {
 }
 
 uintptr_t gt_tensor_data(uintptr_t tensor) {
-    uintptr_t data = gt_data_of_impl(first_pointer(tensor));
-    return data ? data
-                : gt_data_of_impl(gt_impl_of_tensor(gt_python_attribute(tensor, "_local_tensor")));
+    char type[16];
+    gt_python_type_name(gt_safe_word(tensor + GT_PY_TYPE), type, sizeof type);
+    if (strcmp(type, "DTensor") == 0)
+        tensor = gt_python_attribute(tensor, "_local_tensor");
+    return gt_data_of_impl(gt_impl_of_tensor(tensor));
 }
 
 static bool finds_weights(uintptr_t module, unsigned *looks_left) {

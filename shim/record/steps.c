@@ -112,6 +112,9 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
                            .flags = call->builds_graph ? 0 : GT_EVENT_NO_GRADIENTS},
          phase);
     give_back();
+    if (input)
+        GT_EMIT(thread, .op = GT_OP_INPUT, .address = call->input_data, .object = input,
+                .device = GT_DEVICE_UNKNOWN);
 }
 
 void gt_steps_graph_grows(struct gt_thread *thread) {

@@ -16,6 +16,7 @@ struct gt_model_call {
     bool is_generating; // it is called from `generate`, or given a cache
     bool has_optimizer;
     const struct gt_shape *input; // or NULL
+    uintptr_t input_data;
 };
 
 // A loss, a second model, or the same model from another line, belongs to the pass that is open.

@@ -31,18 +31,27 @@ def no_ops_for(users, providers, folder, also=frozenset()):
     return library
 
 
-def preloads_for_torch(folder):
+def simulated_libraries(site_packages):
+    """Those of the CUDA that this PyTorch was built for."""
+    runtime = next(site_packages.glob("nvidia/*/lib/libcudart.so.1*")).name
+    major = runtime.split(".")[2]
+    folder = SIM if major == "13" else SIM / f"cuda{major}"
+    # The simulator has no cuBLAS 11, and its cuBLAS 12 does as well.
+    blas = SIM if major == "13" else SIM / "cuda12"
+    return [SIM / "libcuda.so.1", folder / runtime, blas / "libcublas.so", blas / "libcublasLt.so"]
+
+
+def preloads_for_torch(folder, python=PYTHON):
     """PyTorch finds NVIDIA's libraries by RPATH, so the simulated ones have to be loaded first."""
-    site_packages = next(PYTHON.parent.parent.glob("lib/python3*/site-packages"))
-    names = ["libcuda.so.1", "libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13"]
-    providers = [SIM / name for name in names]
+    site_packages = next(python.parent.parent.glob("lib/python3*/site-packages"))
+    providers = [path.resolve() for path in simulated_libraries(site_packages)]
     users = [
         path
         for pattern in ["torch/lib/*.so", "nvidia/*/lib/*.so*", "torchvision/*.so", "vllm/*.so"]
         for path in site_packages.glob(pattern)
     ]
     # Triton compiles its launcher at run time.
-    launcher = (site_packages / "triton/backends/nvidia/driver.c").read_text()
+    launcher = "".join(map(Path.read_text, site_packages.glob("triton/backends/nvidia/driver.c")))
     names = set(re.findall(r"\bcu[A-Z]\w+", launcher))
     names |= {f"{name}_v2" for name in names}
     return [*providers, no_ops_for(users, providers, folder, names)]

@@ -12,6 +12,7 @@
 static uint32_t backward_scope;
 // A node may run a whole backward pass of its own, as checkpointing does.
 static __thread unsigned node_depth __attribute__((tls_model("initial-exec")));
+static __thread uint32_t nodes_made __attribute__((tls_model("initial-exec")));
 
 void gt_torch_autograd_after_fork(void) {
     backward_scope = 0;
@@ -36,6 +37,7 @@ static struct gt_thread *enter_if_known(int *saved_errno) {
 static void add_node(struct gt_thread *thread, struct gt_node node) {
     struct gt_carried origin = gt_site_to_carry(thread);
     node.pass = (uint32_t)GT_LOAD(gt_position.pass);
+    node.serial = ++nodes_made & INT32_MAX;
     node.python = origin.python;
     node.instance = origin.instance;
     gt_nodes_add(node);

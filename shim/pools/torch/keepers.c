@@ -95,7 +95,7 @@ static bool record_tensor(uintptr_t tensor, uint32_t keeper, void *context) {
     gt_notes_unlock();
     if (data)
         GT_EMIT(recorder->thread, .op = GT_OP_KEPT, .address = data, .object = keeper,
-                .bytes = last.address ? oldest_pass_behind(recorder, last) : 0, .extra = last.pass,
+                .bytes = last.address ? oldest_pass_behind(recorder, last) : 0, .extra = last.pass, .stream = last.serial,
                 .device = GT_DEVICE_UNKNOWN);
     return ++recorder->tensors < TENSOR_LIMIT;
 }

@@ -10,7 +10,8 @@ struct gt_node {
     uintptr_t type;      // its first word, which tells it from a later node at that address
     uintptr_t parameter; // the data of the one whose gradient it accumulates
     uint32_t pass, python, instance;
-    bool is_accumulator;
+    uint32_t serial : 31; // among those of its thread
+    bool is_accumulator : 1;
 };
 
 void gt_nodes_add(struct gt_node node);

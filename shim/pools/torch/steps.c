@@ -54,6 +54,7 @@ static void begin_pass(struct gt_thread *thread, struct gt_model_call *call, uin
     bool is_model =
         (arguments.first_tensor && !input.is_on_host) || gt_module_has_weights(call->module);
     call->has_optimizer = gt_steps_wonder_about_optimizer() && gt_python_has_optimizer(frame);
+    call->input_data = gt_data_of_impl(gt_impl_of_tensor(arguments.first_tensor));
     gt_notes_unlock();
     if (!is_model)
         return;
@@ -72,8 +73,9 @@ void gt_torch_module_call(struct gt_watched *watched) {
     uintptr_t frame = gt_python_outermost_call();
     if (GT_UNLIKELY(frame)) {
         struct gt_module_stack modules;
+        gt_python_capture(&thread->stack.python, &modules);
         struct gt_model_call call = {.module = gt_python_local(frame, 0),
-                                     .place = gt_python_hash(&modules),
+                                     .place = gt_python_place(&thread->stack.python),
                                      .builds_graph = builds_graph()};
         if (gt_steps_would_begin_pass(&call))
             begin_pass(thread, &call, frame);
