@@ -44,6 +44,7 @@ enum gt_op {
     GT_OP_GRADIENT = 37,     // a live tensor is a parameter's gradient
     GT_OP_KEPT = 38,         // a variable of the program keeps a tensor alive
     GT_OP_INPUT = 39,        // a model is called with a view of a live tensor
+    GT_OP_UPLOAD = 40,       // a thread fills the block that it has just taken, from the host
     GT_OP_COUNT = 64,        // room for later operations, which readers pass over
 };
 
@@ -240,10 +241,10 @@ static inline uint64_t gt_event_sender_pid(const struct gt_event *event) {
     return event->extra;
 }
 
-// It tells what the program's tensors are for, and is no call to a device.
+// It tells what the program's blocks are for, and is no call to a device.
 static inline bool gt_event_only_describes(const struct gt_event *event) {
     return event->op == GT_OP_STEP || event->op == GT_OP_SAVED || event->op == GT_OP_GRADIENT ||
-           event->op == GT_OP_KEPT || event->op == GT_OP_INPUT;
+           event->op == GT_OP_KEPT || event->op == GT_OP_INPUT || event->op == GT_OP_UPLOAD;
 }
 
 static inline bool gt_event_failed(const struct gt_event *event) {

@@ -20,11 +20,12 @@ enum gt_account_flag {
     GT_ACCOUNT_GRADIENT = 4, // of the parameter that is its label
 };
 
-// What has been done with some tensor of an account.
+// What has been done with some block of an account.
 enum gt_account_use {
-    GT_USE_SAVED = 1,   // made in a pass, and kept for its backward pass
-    GT_USE_TRAINED = 2, // it got a gradient
-    GT_USE_INPUT = 4, // a model was called with all of it
+    GT_USE_SAVED = 1,    // made in a pass, and kept for its backward pass
+    GT_USE_TRAINED = 2,  // it got a gradient
+    GT_USE_INPUT = 4,    // a model was called with all of it
+    GT_USE_UPLOADED = 8, // a block was filled from the host as soon as it was made
 };
 
 struct gt_account_key {

@@ -403,6 +403,13 @@ static void note_input(struct gt_ledger *ledger, const struct gt_event *event) {
         ledger->accounts.items[block->account].uses |= GT_USE_INPUT;
 }
 
+static void note_upload(struct gt_ledger *ledger, const struct gt_event *event) {
+    const struct gt_block *block =
+        gt_blocks_find(&ledger->blocks, GT_SPACE_ADDRESS, event->address);
+    if (block && event->bytes > block->bytes / 2)
+        ledger->accounts.items[block->account].uses |= GT_USE_UPLOADED;
+}
+
 static void enter_stage(struct gt_ledger *ledger, const struct gt_event *event) {
     struct gt_stage stage = ledger->accounts.stage;
     bool ends_backward = stage.phase == GT_PHASE_BACKWARD;
@@ -492,6 +499,9 @@ void gt_ledger_apply(struct gt_ledger *ledger, const struct gt_event *event) {
         break;
     case GT_OP_INPUT:
         note_input(ledger, event);
+        break;
+    case GT_OP_UPLOAD:
+        note_upload(ledger, event);
         break;
     case GT_OP_STEP:
         enter_stage(ledger, event);

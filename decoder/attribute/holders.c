@@ -56,8 +56,10 @@ void idle_holders(const struct tally *tally, const struct gt_level *level,
 struct holder holder_of_account(struct attribution *attribution, uint64_t account, uint64_t bytes) {
     const struct gt_account *own = &accounts_of(attribution->process)->items[account];
     struct origin origin = origin_of_account(attribution, &own->key);
-    if (origin.role == ROLE_OTHER && own->uses)
-        origin.role = own->uses == GT_USE_TRAINED ? ROLE_WEIGHTS : ROLE_ACTIVATIONS;
+    if (origin.role == ROLE_OTHER && own->uses & (GT_USE_SAVED | GT_USE_INPUT))
+        origin.role = ROLE_ACTIVATIONS;
+    else if (origin.role == ROLE_OTHER && own->uses & GT_USE_TRAINED)
+        origin.role = ROLE_WEIGHTS;
     return (struct holder){
         .role = origin.role,
         .name = origin.layer,

@@ -355,8 +355,9 @@ static const char *flaw_of_rule(const struct rule *rule) {
         return "a rule gives one role";
     if (rule->texts[LANGUAGE_ENGLISH] || rule_has_verdicts(rule))
         return "text and verdict belong in an [advice NAME] section";
-    if (!roles && !rule->layer && !rule->operator_prefix && !rule->after_in_use && !rule->joins && !rule->plumbing && !rule->is_cache &&
-        !rule->is_entry && !rule->naming && !rule->concern && !rule->probes && !rule->is_idle)
+    if (!roles && !rule->layer && !rule->operator_prefix && !rule->after_in_use && !rule->joins &&
+        !rule->plumbing && !rule->is_cache && !rule->is_entry && !rule->naming && !rule->concern &&
+        !rule->probes && !rule->is_idle)
         return "the rule does nothing; give it a role, layer, plumbing or cache";
     return NULL;
 }

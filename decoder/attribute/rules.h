@@ -79,7 +79,7 @@ struct rule {
     bool is_entry;
     bool probes;         // the code tries what may fail, and has another way
     bool needs_backward; // it holds only where the frames of the forward pass are known
-    bool joins; // its result is its inputs, end to end
+    bool joins;          // its result is its inputs, end to end
     bool is_idle;        // a worker waits here for its next job
     enum naming naming;
     enum concern concern;

@@ -98,7 +98,8 @@ static tensor_groups join_varieties(tensor_groups groups, bool keeps_layers) {
     EACH(group, groups) {
         struct tensor_group part = *group;
         const struct variety *variety = index_pointer(&varieties, origin_key(group));
-        if (variety->shapes >= MANY_SHAPES && group->role != ROLE_WEIGHTS && group->role != ROLE_OPTIMIZER)
+        if (variety->shapes >= MANY_SHAPES && group->role != ROLE_WEIGHTS &&
+            group->role != ROLE_OPTIMIZER)
             part.shape.dimensions = variety->dimensions;
         join(&grouper, part, keeps_layers ? part.layer : "");
     }

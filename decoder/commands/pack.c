@@ -3,8 +3,8 @@
 #include "decoder/commands/output.h"
 #include "decoder/evidence/kernels.h"
 #include "decoder/export/redact.h"
-#include "decoder/names/compiled_code.h"
 #include "decoder/export/split_secrets.h"
+#include "decoder/names/compiled_code.h"
 #include "decoder/read/bundle.h"
 #include "decoder/replay/all.h"
 #include "decoder/util/files.h"
@@ -82,7 +82,8 @@ static void put_symbols(struct gt_buffer *out, const struct redaction *redaction
     }
 }
 
-static void put_compiled_results(struct gt_buffer *out, const struct redaction *redaction, const struct trace *trace) {
+static void put_compiled_results(struct gt_buffer *out, const struct redaction *redaction,
+                                 const struct trace *trace) {
     struct index seen = {0};
     EACH(note, trace->notes) {
         uint64_t function = note->python.function;
@@ -93,7 +94,10 @@ static void put_compiled_results(struct gt_buffer *out, const struct redaction *
         index_put(&seen, key, 1);
         const char *result = result_of_compiled_line(trace, function, note->python.line);
         if (result)
-            put_note(out, redaction, (struct gt_note){.kind = GT_NOTE_RESULT, GT_NUMBERS(function, note->python.line), .texts = {gt_text_of(result)}});
+            put_note(out, redaction,
+                     (struct gt_note){.kind = GT_NOTE_RESULT,
+                                      GT_NUMBERS(function, note->python.line),
+                                      .texts = {gt_text_of(result)}});
     }
 }
 
@@ -108,7 +112,8 @@ static void pack_trace(struct bundle_writer *writer, const struct redaction *red
     for (struct gt_note note; gt_note_next(&reader, &note);) {
         if (note.kind == GT_NOTE_TEXT && index_get(&clean_pieces, note.id))
             note.texts[1] = gt_text_of(index_pointer(&clean_pieces, note.id));
-        if (note.kind != GT_NOTE_SYMBOL && note.kind != GT_NOTE_NO_CODE && note.kind != GT_NOTE_RESULT)
+        if (note.kind != GT_NOTE_SYMBOL && note.kind != GT_NOTE_NO_CODE &&
+            note.kind != GT_NOTE_RESULT)
             put_note(&notes, redaction, note);
     }
     put_symbols(&notes, redaction, trace);

@@ -57,13 +57,12 @@ static struct rise rise_of_family(const struct gt_accounts *accounts, const stru
 }
 
 // A loader copies each tensor to the device, halves its type with a kernel or two, and frees the
-// wide copy. Without a framework only the very least work, and exact halves, tell that from a
-// forgotten free.
+// wide copy. Without a framework, only the upload and the exact sizes tell that from a forgotten
+// free.
 static bool is_conversion(struct attribution *attribution, const struct gt_account *kept,
                           const struct rise *rise) {
-    enum { WORK_FOR_A_TENSOR = 5, WORK_FOR_A_BLOCK = 3 };
-    uint64_t work_for_one = rise->is_of_tensors ? WORK_FOR_A_TENSOR : WORK_FOR_A_BLOCK;
-    if (minus(rise->last_work, rise->first_work) > rise->blocks * work_for_one ||
+    enum { WORK_FOR_ONE = 5 };
+    if (minus(rise->last_work, rise->first_work) > rise->blocks * WORK_FOR_ONE ||
         origin_of_account(attribution, &kept->key).role == ROLE_ACTIVATIONS)
         return false;
     const struct gt_accounts *accounts = accounts_of(attribution->process);
@@ -72,9 +71,10 @@ static bool is_conversion(struct attribution *attribution, const struct gt_accou
         const struct gt_account *wide = &accounts->items[i];
         bool is_temporary = wide->most_blocks == 1 && wide->key.kind == kept->key.kind;
         bool came_just_before = wide->first_work < rise->first_work &&
-                                rise->first_work - wide->first_work < work_for_one;
-        bool is_twice =
-            rise->is_of_tensors ? wide->most_bytes / 2 >= piece : wide->most_bytes / 2 == piece;
+                                rise->first_work - wide->first_work < WORK_FOR_ONE;
+        bool is_narrowed = wide->uses & GT_USE_UPLOADED &&
+                           (wide->most_bytes == 2 * piece || wide->most_bytes == 4 * piece);
+        bool is_twice = rise->is_of_tensors ? wide->most_bytes / 2 >= piece : is_narrowed;
         if (is_temporary && came_just_before && is_twice)
             return true;
     }
@@ -119,7 +119,8 @@ static bool is_extended_steadily(struct attribution *attribution, size_t index) 
         account->last_extension_bytes / 2 > account->largest_block / extensions)
         return false;
     uint64_t span = minus(account->last_extension_work, account->first_work);
-    bool is_still_growing = minus(accounts->work, account->last_extension_work) <= STEPS_OF_GRACE * (span / extensions + 1);
+    bool is_still_growing = minus(accounts->work, account->last_extension_work) <=
+                            STEPS_OF_GRACE * (span / extensions + 1);
     bool was_kept = account->key.kind == GT_MEMORY_TENSOR
                         ? joins_its_inputs(attribution, account->key.site)
                         : account->count + account->lost_with_context > 0;
@@ -148,7 +149,8 @@ steady_rises steady_rises_of(struct attribution *attribution, const struct famil
             continue;
         found.is_one_block = is_extended_steadily(attribution, i);
         if (found.is_one_block)
-            found.rise = (struct rise){.blocks = account->extensions + 1, .bytes = account->largest_block};
+            found.rise =
+                (struct rise){.blocks = account->extensions + 1, .bytes = account->largest_block};
         else if (!is_leaking(attribution, i, &found.rise))
             continue;
         PUSH(found.accounts, i);

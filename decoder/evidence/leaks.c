@@ -47,11 +47,13 @@ static bool is_expected_to_grow(struct attribution *attribution, uint64_t accoun
            (key->kind != GT_MEMORY_TENSOR && origin_of(attribution, key->site)->is_cache);
 }
 
-static uint64_t gained_by_graph_pools(struct attribution *attribution, const struct ledger_copy *ledger) {
+static uint64_t gained_by_graph_pools(struct attribution *attribution,
+                                      const struct ledger_copy *ledger) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < ledger->growth_count; i++) {
         const struct gt_growth *growth = &ledger->growths[i];
-        const struct gt_account_key *key = &accounts_of(attribution->process)->items[growth->account].key;
+        const struct gt_account_key *key =
+            &accounts_of(attribution->process)->items[growth->account].key;
         if (key->flags & GT_ACCOUNT_GRAPH && gt_kind_is_device(key->kind))
             bytes += minus(growth->bytes, growth->base);
     }
@@ -61,7 +63,7 @@ static uint64_t gained_by_graph_pools(struct attribution *attribution, const str
 // Where each graph has a pool of its own, every place in it grows. One that grows alone, while the
 // others use their memory again, is keeping something.
 static void add_if_alone(struct sum *sum, struct attribution *attribution, pile_list expected,
- const struct ledger_copy *ledger) {
+                         const struct ledger_copy *ledger) {
     enum { OTHERS_SHARE = 4, FEWEST_RISES = 4 };
     const struct pile *largest = NULL;
     uint64_t all = 0;
@@ -70,7 +72,7 @@ static void add_if_alone(struct sum *sum, struct attribution *attribution, pile_
         largest = !largest || pile->bytes > largest->bytes ? pile : largest;
     }
     if (!largest || largest->rises < FEWEST_RISES || all - largest->bytes > all / OTHERS_SHARE ||
- largest->bytes < gained_by_graph_pools(attribution, ledger) / 2)
+        largest->bytes < gained_by_graph_pools(attribution, ledger) / 2)
         return;
     const uint64_t *accounts = largest->accounts.items;
     if (add_place(sum, attribution, accounts, largest->accounts.count, largest->bytes,
@@ -122,10 +124,10 @@ static void add_steady_rises(struct sum *sum, const struct leak_finder *finder) 
             role_of(attribution, account) != ROLE_KV_CACHE &&
             add_place(sum, attribution, found->accounts.items, found->accounts.count,
                       found->rise.bytes, found->rise.blocks)) {
-sum->leak.is_one_block = found->is_one_block;
-sum->leak.is_of_captures = false;
-sum->leak.pace = 0;
-}
+            sum->leak.is_one_block = found->is_one_block;
+            sum->leak.is_of_captures = false;
+            sum->leak.pace = 0;
+        }
     }
 }
 
@@ -138,7 +140,8 @@ static struct leak_evidence leak_in(const struct leak_finder *finder,
     if (!sum.leak.bytes)
         return (struct leak_evidence){0};
     const struct origin *origin = origin_of(finder->attribution, sum.leak.site);
-    const struct frame *line = origin->users_line && !sum.leak.is_of_captures ? origin->users_line : origin->python_line;
+    const struct frame *line =
+        origin->users_line && !sum.leak.is_of_captures ? origin->users_line : origin->python_line;
     sum.leak.place = place_of_site(finder->attribution, sum.leak.site);
     sum.leak.python_line = line ? frame_text(line, false) : NULL;
     sum.leak.is_of_graphs =

@@ -119,7 +119,8 @@ static uint64_t size_before(const char *whole, const char *end) {
 
 static uint64_t in_use_by_error(const struct rule_set *rules, texts exceptions) {
     EACH(rule, rules->rules) {
-        const char *whole = (*rule)->after_in_use ? rule_finds_exception(*rule, exceptions).whole : NULL;
+        const char *whole =
+            (*rule)->after_in_use ? rule_finds_exception(*rule, exceptions).whole : NULL;
         const char *words = whole ? strstr(whole, (*rule)->after_in_use) : NULL;
         if (words)
             return size_before(whole, words);
@@ -129,7 +130,8 @@ static uint64_t in_use_by_error(const struct rule_set *rules, texts exceptions) 
 
 static void believe_pools_error(struct memory_evidence *memory, const struct subject *subject,
                                 holders parts) {
-    uint64_t in_use = in_use_by_error(&subject->attribution->rules, subject->ending.exception.chain);
+    uint64_t in_use =
+        in_use_by_error(&subject->attribution->rules, subject->ending.exception.chain);
     uint64_t reserved = 0;
     EACH(part, parts)
         reserved += part->origin.is_cache && part->role != ROLE_GRAPH ? part->bytes : 0;

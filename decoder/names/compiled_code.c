@@ -47,7 +47,8 @@ static const texts *results_in_file(const struct trace *trace, const char *file)
 const char *result_of_compiled_line(const struct trace *trace, uint64_t function, uint64_t line) {
     if (trace->image.is_packed)
         return index_pointer(&trace->packed_results, gt_hash_pair(function, line));
-    const texts *results = results_in_file(trace, note_of(trace, function, GT_NOTE_FUNCTION)->detail);
+    const texts *results =
+        results_in_file(trace, note_of(trace, function, GT_NOTE_FUNCTION)->detail);
     for (uint64_t at = line; at < results->count && at - line < LINES_AHEAD; at++)
         if (results->items[at])
             return either(results->items[at], NULL);

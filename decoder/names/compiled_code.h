@@ -1,5 +1,5 @@
-// The Python files that torch.compile generates. A comment before each kernel lists the variables of
-// the original code that it computes, which is all that is left of the model's names.
+// The Python files that torch.compile generates. A comment before each kernel lists the variables
+// of the original code that it computes, which is all that is left of the model's names.
 #pragma once
 
 #include "decoder/read/trace.h"

@@ -68,6 +68,7 @@ const char *event_name(const struct trace *trace, const struct gt_event *event) 
         [GT_OP_SAVED] = "saved",
         [GT_OP_GRADIENT] = "gradient",
         [GT_OP_KEPT] = "kept",
+        [GT_OP_UPLOAD] = "upload",
         [GT_OP_INPUT] = "input",
     };
     if (event->op == GT_OP_RANGE)

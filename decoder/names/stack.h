@@ -10,7 +10,7 @@ struct frame {
     uint64_t line, offset, module;
     const char *result; // what a line of compiled code is for, or NULL
     bool is_python;
-    bool is_compiled; // a Python frame that torch.compile wrote
+    bool is_compiled;    // a Python frame that torch.compile wrote
     bool is_interpreter; // a native frame that only runs Python
 };
 

@@ -180,7 +180,8 @@ static void add_note(struct trace *trace, const struct gt_note *raw) {
         add_symbol(trace, note);
         break;
     case GT_NOTE_RESULT:
-        index_put(&trace->packed_results, gt_hash_pair(note.numbers[0], note.numbers[1]), (uintptr_t)note.text);
+        index_put(&trace->packed_results, gt_hash_pair(note.numbers[0], note.numbers[1]),
+                  (uintptr_t)note.text);
         break;
     case GT_NOTE_NO_CODE:
         PUSH(trace->unusable_code, (struct unusable_code){

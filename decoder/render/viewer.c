@@ -102,16 +102,19 @@ static json_t *tensors_json(struct writer *writer, const struct track *track) {
     for (const struct point *point = track->points; point < track->points + track->count; point++) {
         if (!point->tensor_count)
             continue;
-        struct gt_snapshot snapshot = {.tensors = point->tensors, .tensor_count = point->tensor_count};
+        struct gt_snapshot snapshot = {.tensors = point->tensors,
+                                       .tensor_count = point->tensor_count};
         tensor_groups groups = tensor_groups_of(writer->subject->attribution, &snapshot, false);
         groups = tensor_groups_of_any_length(groups);
         groups.count = GT_MIN(groups.count, share_of(writer, TENSOR_GROUPS));
         json_t *rows = put_array(by_point, text("%td", point - track->points));
         EACH(group, groups)
-            json_array_append_new(rows, json_pack("{ss so so ss ss ss so}", "shape", shape_text(group->shape),
-                "count", number_json(group->count), "bytes", number_json(group->bytes),
-                "role", role_names[group->role], "layer", group->layer, "savedBy", either(group->saved_by, ""),
-                "since", number_json(group->oldest_step)));
+            json_array_append_new(
+                rows,
+                json_pack("{ss so so ss ss ss so}", "shape", shape_text(group->shape), "count",
+                          number_json(group->count), "bytes", number_json(group->bytes), "role",
+                          role_names[group->role], "layer", group->layer, "savedBy",
+                          either(group->saved_by, ""), "since", number_json(group->oldest_step)));
     }
     return by_point;
 }
@@ -233,8 +236,8 @@ static void put_lanes(json_t *object, struct writer *writer, const struct plot *
     EACH(stage, plot->stages)
         APPEND_ROW(stages, {"time", microseconds(writer, stage->begin)},
                    {"duration", (int64_t)(minus(stage->end, stage->begin) / 1000)},
-                   {"firstStep", (int64_t)stage->first_step}, {"lastStep", (int64_t)stage->last_step},
-                   {"phase", stage->phase});
+                   {"firstStep", (int64_t)stage->first_step},
+                   {"lastStep", (int64_t)stage->last_step}, {"phase", stage->phase});
     json_object_set_new(object, "stages", stages);
     json_object_set_new(object, "bursts", bursts);
     json_object_set_new(object, "spans", spans);

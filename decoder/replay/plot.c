@@ -230,10 +230,12 @@ static void close_stage(struct plotter *plotter, uint64_t time) {
     struct plot *plot = &plotter->plot;
     struct stage_span stage = plotter->open_stage;
     stage.end = GT_MAX(time, stage.begin);
-    struct stage_span *last = plot->stages.count ? &plot->stages.items[plot->stages.count - 1] : NULL;
+    struct stage_span *last =
+        plot->stages.count ? &plot->stages.items[plot->stages.count - 1] : NULL;
     if (stage.phase && !joins(last, stage, plotter->shortest_stage))
         PUSH(plot->stages, stage);
-    while (plot->stages.count > plotter->limits.spans / 4 + 1 && plotter->shortest_stage < INT64_MAX) {
+    while (plot->stages.count > plotter->limits.spans / 4 + 1 &&
+           plotter->shortest_stage < INT64_MAX) {
         size_t kept = 0;
         plotter->shortest_stage = GT_MAX(plotter->shortest_stage * 2, 1000U);
         EACH(old, plot->stages)

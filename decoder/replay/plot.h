@@ -17,7 +17,7 @@ struct point {
     struct gt_holding *changes; // each account's new bytes, where they differ from the last point's
     size_t change_count;
     unsigned landmarks;
-    block_list blocks; // at a landmark that the ring still holds
+    block_list blocks;               // at a landmark that the ring still holds
     const struct gt_tensor *tensors; // likewise
     size_t tensor_count;
 };

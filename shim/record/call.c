@@ -196,8 +196,20 @@ static void record_failure(struct gt_call *call, const struct gt_nest *own) {
 static inline void record_success(struct gt_call *call) {
     locate(call);
     gt_emit(call->thread, &call->event);
-    if (call->event.op == GT_OP_ALLOC && gt_kind_is_device(call->event.kind))
+    if (call->event.op == GT_OP_ALLOC && gt_kind_is_device(call->event.kind)) {
+        call->thread->newest_block = call->event.address;
         gt_vendors[call->vendor]->allocated(call);
+    }
+}
+
+// Other copies that work are not recorded. This one tells a loader from a loop that leaks.
+void gt_after_upload(struct gt_call *call) {
+    uint64_t address = (uintptr_t)call->detail;
+    if (call->event.code || !address || address != call->thread->newest_block)
+        return;
+    call->thread->newest_block = 0;
+    GT_EMIT(call->thread, .op = GT_OP_UPLOAD, .address = address, .bytes = call->event.bytes,
+            .device = GT_DEVICE_UNKNOWN);
 }
 
 static inline void settle(struct gt_call *call) {

@@ -40,6 +40,8 @@ extern unsigned gt_captures;
 // Returns false if the call is not recorded; then gt_call_end must not follow.
 bool gt_call_begin(struct gt_call *call);
 int gt_call_end(struct gt_call *call, int code);
+// Its `detail` is where the copy goes, or NULL if it does not come from the host.
+void gt_after_upload(struct gt_call *call);
 void gt_calls_after_fork(void);
 
 static inline struct gt_current *gt_call_current(const struct gt_call *call) {

@@ -25,6 +25,8 @@
 #define WHOLE_DEVICE EXTRA(1) // of a synchronisation
 
 #define FIGURES(free, total) OUT(free), DETAIL(total), AFTER(gt_after_memory_info)
+#define UPLOADS(address, is_from_host)                                                             \
+    DETAIL((is_from_host) ? (const void *)(address) : NULL), AFTER(gt_after_upload)
 #define FINDS_KERNEL(out, code, name)                                                              \
     OUT(out), DETAIL(code), NAMED(name), AFTER(gt_after_find_kernel)
 #define NAMES_KERNEL(handle, name) KERNEL(handle), NAMED(name), AFTER(gt_after_find_kernel)

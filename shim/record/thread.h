@@ -40,6 +40,7 @@ struct gt_thread {
     bool busy; // inside the shim: hooks pass through, and a signal records nothing
     uint8_t depth;
     struct gt_current current[GT_VENDOR_COUNT];
+    uint64_t newest_block; // its address, until it is filled from the host
     struct gt_nest nests[GT_NEST_LIMIT];
     void *signal_stack;
     struct gt_thread *next_free;

@@ -249,6 +249,19 @@ int cuMemGetAllocationGranularity(size_t *bytes, const struct gpusim_properties 
     return 0;
 }
 
+// PyTorch 2.5 looks all of these up before it can say that memory has run out.
+#define UNSUPPORTED(name)                                                                          \
+    SIM_EXPORT int name(void);                                                                     \
+    int name(void) {                                                                               \
+        enum { NOT_SUPPORTED = 801 };                                                              \
+        return NOT_SUPPORTED;                                                                      \
+    }
+UNSUPPORTED(cuMemExportToShareableHandle)
+UNSUPPORTED(cuMemImportFromShareableHandle)
+UNSUPPORTED(cuMulticastAddDevice)
+UNSUPPORTED(cuMulticastBindMem)
+UNSUPPORTED(cuMulticastCreate)
+
 int cuMemAddressReserve(uint64_t *address, size_t bytes, size_t alignment, uint64_t wish,
                         uint64_t flags) {
     ENTER(NEEDS_INIT);

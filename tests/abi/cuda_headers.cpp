@@ -19,6 +19,7 @@ SAME_VALUE(0, offsetof(cudaLaunchParams, func));
 SAME_VALUE(GT_CUDA_LOOKUP_PER_THREAD, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
 SAME_VALUE(GT_CUDA_NOT_READY, CUDA_ERROR_NOT_READY);
 SAME_VALUE(GT_CUDA_NOT_READY, cudaErrorNotReady);
+SAME_VALUE(GT_CUDA_HOST_TO_DEVICE, cudaMemcpyHostToDevice);
 
 // Physical memory and pools
 #define SAME_LOCATION(theirs)                                                                      \

@@ -4,6 +4,7 @@
 #include <Python.h>
 #include <frameobject.h>
 #if PY_MINOR_VERSION >= 14
+#include <pycore_frame.h>
 #include <pycore_interpframe_structs.h>
 #include <pycore_stackref.h>
 #elif PY_MINOR_VERSION >= 11
@@ -12,6 +13,8 @@
 #if PY_MINOR_VERSION >= 11
 #include <pycore_dict.h>
 #include <pycore_object.h>
+#else
+#include <pycore_gc.h>
 #endif
 
 #include "shim/python/layout.h"

@@ -217,7 +217,8 @@ def test_the_call_engine_names_no_vendor():
     vendor = re.compile(rf"GT_API_(?:{'|'.join(apis)})\b|\b\w*(?:{'|'.join(ids)})\w*", re.I)
     for folder in ("shim/file", "shim/record"):
         for path in (ROOT / folder).iterdir():
-            code = re.sub(r"//.*", "", path.read_text())
+            # A framework's own symbols may have a vendor in their names.
+            code = re.sub(r"//.*|\b_ZN\w+", "", path.read_text())
             assert vendor.findall(code) == [], path
 
 

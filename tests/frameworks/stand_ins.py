@@ -36,15 +36,14 @@ def simulated_libraries(site_packages):
     runtime = next(site_packages.glob("nvidia/*/lib/libcudart.so.1*")).name
     major = runtime.split(".")[2]
     folder = SIM if major == "13" else SIM / f"cuda{major}"
-    # The simulator has no cuBLAS 11, and its cuBLAS 12 does as well.
-    blas = SIM if major == "13" else SIM / "cuda12"
-    return [SIM / "libcuda.so.1", folder / runtime, blas / "libcublas.so", blas / "libcublasLt.so"]
+    libraries = [runtime, f"libcublas.so.{major}", f"libcublasLt.so.{major}"]
+    return [SIM / "libcuda.so.1", *(folder / name for name in libraries)]
 
 
 def preloads_for_torch(folder, python=PYTHON):
     """PyTorch finds NVIDIA's libraries by RPATH, so the simulated ones have to be loaded first."""
     site_packages = next(python.parent.parent.glob("lib/python3*/site-packages"))
-    providers = [path.resolve() for path in simulated_libraries(site_packages)]
+    providers = simulated_libraries(site_packages)
     users = [
         path
         for pattern in ["torch/lib/*.so", "nvidia/*/lib/*.so*", "torchvision/*.so", "vllm/*.so"]

@@ -41,7 +41,9 @@ def test_micro_batches_are_no_steps_even_before_the_first_update(torch):
 
 
 def test_the_tensors_of_a_peak_outlast_the_ring(torch):
-    whole, wrapped = (torch("training.py", "train", 40, GPUTRACE_RING_SIZE=ring) for ring in ("64M", "4K"))
+    whole, wrapped = (
+        torch("training.py", "train", 40, GPUTRACE_RING_SIZE=ring) for ring in ("64M", "4K")
+    )
     assert wrapped.verdict["kind"] == "ok" and wrapped.report["processes"][0]["dropped"]
     peak = device_at(wrapped, "tensor-peak")
     assert peak["tensors"] == device_at(whole, "tensor-peak")["tensors"]
@@ -49,7 +51,9 @@ def test_the_tensors_of_a_peak_outlast_the_ring(torch):
     tensors = device_at(whole, "step:7:forward")["tensors"]
     scores = next(group for group in tensors if group["shape"] == [2, 512, 512])
     assert (scores["operator"], scores["layer"]) == ("softmax", "blocks.*")
-    assert "softmax" in {group.get("saved_by") for group in tensors if group["shape"] == [2, 512, 512]}
+    assert "softmax" in {
+        group.get("saved_by") for group in tensors if group["shape"] == [2, 512, 512]
+    }
 
 
 def test_moments_and_groups_by_step_and_the_viewers_lane(torch, view):
@@ -111,7 +115,10 @@ def test_a_program_without_modules_has_steps_and_roles(torch):
 
 
 def test_ever_changing_shapes_are_bounded_and_the_failure_keeps_its_own(torch):
-    runs = [torch("training.py", "many_shapes", count, GPUTRACE_RING_SIZE="64K") for count in (50000, 200000)]
+    runs = [
+        torch("training.py", "many_shapes", count, GPUTRACE_RING_SIZE="64K")
+        for count in (50000, 200000)
+    ]
     fewer, more = (sum(path.stat().st_size for path in run.folder.iterdir()) for run in runs)
     assert more < fewer * 1.1
     assert runs[1].verdict["request"]["shape"] == [7, 1 << 30]

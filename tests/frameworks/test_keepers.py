@@ -23,7 +23,7 @@ def test_a_list_of_losses_with_their_graphs(torch):
 def test_a_running_total_and_not_the_last_loss_keeps_the_graphs(torch):
     verdict = torch("keeping.py", "running_total").verdict
     assert verdict["kind"] == "leak"
-    assert verdict["kept_by"][0].startswith("total, a tensor with its graph")
+    assert verdict["kept_by"][0].startswith("total, a tensor with its graph (keeping.py): 3.")
 
 
 def test_a_leak_that_kills_in_the_third_step(torch):

@@ -13,7 +13,7 @@
 
 // Giving the memory back takes the rest of the two seconds that are promised.
 static const uint64_t time_limit_ns = 1700000000;
-enum { TENSOR_LIMIT = 100000, WORDS_SEARCHED = 12, EDGE_LIMIT = 4096 };
+enum { TENSOR_LIMIT = 100000, TENSOR_WORDS = 8, NODE_WORDS = 18, EDGE_LIMIT = 4096 };
 
 struct recorder {
     struct gt_thread *thread;
@@ -34,9 +34,9 @@ static struct gt_node node_at(uintptr_t address) {
 // The layouts of AutogradMeta and Node change too, so their first words are searched for what leads
 // to a known node.
 static struct gt_node node_of(uintptr_t tensor) {
-    uintptr_t words[WORDS_SEARCHED];
+    uintptr_t words[TENSOR_WORDS];
     if (gt_safe_read(gt_torch_autograd_part_of(tensor), words, sizeof words))
-        for (size_t i = 0; i < WORDS_SEARCHED; i++)
+        for (size_t i = 0; i < TENSOR_WORDS; i++)
             if (node_at(words[i]).address)
                 return node_at(words[i]);
     return (struct gt_node){0};
@@ -53,10 +53,10 @@ static void meet(struct recorder *recorder, struct gt_node node, uint32_t *oldes
 // A node's edges are its first vector: a beginning, an end, and the end of its room.
 static void meet_earlier_nodes(struct recorder *recorder, uintptr_t node, uint32_t *oldest) {
     static uintptr_t edges[EDGE_LIMIT]; // the GIL guards it
-    uintptr_t words[WORDS_SEARCHED];
+    uintptr_t words[NODE_WORDS];
     if (!gt_safe_read(node, words, sizeof words))
         return;
-    for (size_t i = 1; i + 2 < WORDS_SEARCHED; i++) {
+    for (size_t i = 1; i + 2 < NODE_WORDS; i++) {
         size_t size = words[i + 1] - words[i];
         if (!size || size > sizeof edges || words[i + 2] - words[i + 1] > sizeof edges ||
             !gt_safe_read(words[i], edges, size))
@@ -95,8 +95,8 @@ static bool record_tensor(uintptr_t tensor, uint32_t keeper, void *context) {
     gt_notes_unlock();
     if (data)
         GT_EMIT(recorder->thread, .op = GT_OP_KEPT, .address = data, .object = keeper,
-                .bytes = last.address ? oldest_pass_behind(recorder, last) : 0, .extra = last.pass, .stream = last.serial,
-                .device = GT_DEVICE_UNKNOWN);
+                .bytes = last.address ? oldest_pass_behind(recorder, last) : 0, .extra = last.pass,
+                .stream = last.serial, .device = GT_DEVICE_UNKNOWN);
     return ++recorder->tensors < TENSOR_LIMIT;
 }
 
