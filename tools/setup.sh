@@ -108,6 +108,12 @@ need_torch() {
     once torch "$tools/pip" --python "$cache/torch/bin/python" install -q torch==2.14.0 transformers==5.25.1
 }
 
+# need_other_torch NAME PACKAGE...
+need_other_torch() {
+    [ -x "$cache/torch-$1/bin/python" ] || "$cache/python3.11/bin/python" -m venv "$cache/torch-$1"
+    once "torch-$1" "$tools/pip" --python "$cache/torch-$1/bin/python" install -q "${@:2}"
+}
+
 need_peers() {
     need_packages heaptrack time
     need_test_tools
@@ -119,6 +125,9 @@ need_frameworks() {
     command -v micromamba >/dev/null || die "the framework tests need micromamba, for llama.cpp's CUDA build"
     need_torch
     once vllm "$tools/pip" --python "$cache/torch/bin/python" install -q vllm==0.35.0
+    need_python 3.11
+    need_other_torch oldest torch==1.13.1 'numpy<2'
+    need_other_torch newest torch==2.16.0 numpy
     # torch_npu refuses to load beside a CUDA build of PyTorch.
     [ -x "$cache/npu/bin/python" ] ||
         micromamba create -q -y -p "$cache/npu" -c conda-forge python=3.11 'pytorch=2.10.0=cpu_generic*' pyyaml numpy setuptools

@@ -108,6 +108,13 @@ static bool joins_its_inputs(struct attribution *attribution, uint64_t site) {
     return false;
 }
 
+static bool was_refused_at(const struct process *process, uint64_t site) {
+    EACH(failure, process->failures)
+        if ((*failure)->last.op == GT_OP_ALLOC && (*failure)->last.site == site)
+            return true;
+    return false;
+}
+
 // A buffer that doubles when it is full is in hand; one that gains a piece at every use is not.
 static bool is_extended_steadily(struct attribution *attribution, size_t index) {
     enum { FEWEST_EXTENSIONS = 6, OTHER_BLOCKS_SHARE = 8 };
@@ -123,7 +130,8 @@ static bool is_extended_steadily(struct attribution *attribution, size_t index) 
                             STEPS_OF_GRACE * (span / extensions + 1);
     bool was_kept = account->key.kind == GT_MEMORY_TENSOR
                         ? joins_its_inputs(attribution, account->key.site)
-                        : account->count + account->lost_with_context > 0;
+                        : account->count || account->lost_with_context ||
+                              was_refused_at(attribution->process, account->key.site);
     return is_still_growing && was_kept && span >= accounts->work / 4 &&
            !is_judged_by_passes(attribution, index) && accounts->stage.phase != GT_PHASE_DECODE;
 }

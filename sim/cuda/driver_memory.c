@@ -249,6 +249,11 @@ int cuMemGetAllocationGranularity(size_t *bytes, const struct gpusim_properties 
     return 0;
 }
 
+int cuGetErrorString(int code, const char **text) {
+    *text = code == OUT_OF_MEMORY ? "out of memory" : "unknown error";
+    return 0;
+}
+
 // PyTorch 2.5 looks all of these up before it can say that memory has run out.
 #define UNSUPPORTED(name)                                                                          \
     SIM_EXPORT int name(void);                                                                     \

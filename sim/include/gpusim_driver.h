@@ -58,6 +58,7 @@ struct gpusim_array {
     X(cuMemAllocFromPoolAsync, , 11020,                                                            \
       (uint64_t * address, size_t bytes, void *pool, void *stream))                                \
     X(cuMemFreeAsync, , 11020, (uint64_t address, void *stream))                                   \
+    X(cuGetErrorString, , 6000, (int code, const char **text))                                     \
     X(cuMemGetAllocationGranularity, , 10020,                                                      \
       (size_t * bytes, const struct gpusim_properties *properties, int option))                    \
     X(cuMemAddressReserve, , 10020,                                                                \

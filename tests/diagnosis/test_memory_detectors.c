@@ -1,3 +1,4 @@
+#include "decoder/evidence/piles.h"
 #include "tests/diagnosis/literal.h"
 
 Test(out_of_memory, a_full_device) {
@@ -71,6 +72,38 @@ Test(fragmentation, not_when_a_library_outside_the_pool_asks) {
     struct evidence evidence = scattered_pool();
     evidence.memory.pool.asked = false;
     IS_SILENT(FRAGMENTATION, evidence);
+}
+
+Test(fragmentation, only_if_the_rest_of_the_step_would_fit_too) {
+    struct evidence evidence = scattered_pool();
+    evidence.memory.rest_of_step = GIB;
+    FIRES(FRAGMENTATION, evidence);
+    evidence.memory.is_first_training_step = true;
+    HAS_CONFIDENCE(MEDIUM, evidence);
+    evidence.memory.rest_of_step = 3 * GIB;
+    IS_SILENT(FRAGMENTATION, evidence);
+}
+
+Test(leak, a_small_one_that_took_the_room_of_a_step_which_had_fitted) {
+    struct evidence evidence = full_device();
+    evidence.leak = (struct leak_evidence){.bytes = GIB, .steps = 40};
+    evidence.memory.most_in_earlier_passes = evidence.memory.wanted = 7 * GIB;
+    FIRES(LEAK, evidence);
+    evidence.memory.wanted = 8 * GIB;
+    IS_SILENT(LEAK, evidence);
+}
+
+Test(pile, needs_two_rises_before_a_failure_and_three_without) {
+    struct pile pile = {
+        .bytes = GIB, .rises = 2, .rises_in_blocks = 2, .first_round = 2, .last_round = 3};
+    cr_expect(keeps_growing(&pile, 3, true));
+    cr_expect_not(keeps_growing(&pile, 3, false));
+    cr_expect_not(keeps_growing(&pile, 4, true), "it has levelled off");
+    pile.rises = pile.rises_in_blocks = 3;
+    pile.last_round = 4;
+    cr_expect(keeps_growing(&pile, 4, false));
+    pile.given_back = GIB;
+    cr_expect_not(keeps_growing(&pile, 4, true), "as much was freed before");
 }
 
 Test(leak, that_filled_the_device) {

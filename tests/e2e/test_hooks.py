@@ -247,3 +247,10 @@ def test_the_short_way_through_a_hook_records_what_the_full_way_does(
     assert len(short) == 3 * STEPS
     assert short == recorded(capture=1)
     assert [(e["call"], e.get("cause", {}).get("call")) for e in short if e["code"]] == failures
+
+
+def test_a_watched_call_keeps_its_arguments_and_its_result(tracer):
+    run = tracer.case("shaped", binary="tensors")
+    assert run.process.returncode == 0, run.process.stderr
+    [group] = run.device["tensors"]
+    assert (group["dtype"], group["shape"], group["count"]) == ("float16", [3, 512, 1024], 1)

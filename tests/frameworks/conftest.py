@@ -12,10 +12,18 @@ def torch_preloads(tmp_path_factory):
 
 @pytest.fixture
 def torch(tracer: Tracer, torch_preloads):
-    def run(program, *arguments, memory="4G", launcher=(), **settings):
+    def run(
+        program,
+        *arguments,
+        memory="4G",
+        launcher=(),
+        python=PYTHON,
+        after=torch_preloads,
+        **settings,
+    ):
         return tracer.preload(
-            [PYTHON, *launcher, PROGRAMS / program, *arguments],
-            after=torch_preloads,
+            [python, *launcher, PROGRAMS / program, *arguments],
+            after=after,
             **{
                 "GPUSIM_DEVICES": f"Simulated GPU,{memory},86",
                 "GPUSIM_LENIENT": "1",

@@ -24,8 +24,9 @@ def test_out_of_memory_gives_the_failed_size_and_pytorchs_own_peaks(torch):
 def test_failure_in_the_backward_pass_keeps_asker_and_holder_apart(torch):
     run = torch("plain.py", "train", 37376)
     assert run.verdict["kind"] == "out-of-memory"
-    assert run.verdict["request"]["role"] == "gradients"
-    assert re.fullmatch(r"backward: \w+Backward0", run.verdict["request"]["layer"])
+    assert run.verdict["request"]["role"] == "activations"
+    assert re.fullmatch(r"blocks\.\d+\.\d", run.verdict["request"]["layer"])
+    assert "backward of Net.forward (plain.py:" in run.text()
     assert run.device["holders"][0]["role"] == "activations"
     assert run.device["holders"][0]["layer"] == "blocks.*.*"
 
@@ -73,8 +74,8 @@ def test_caught_errors_are_incidents(torch, keeps_error):
     run = torch("plain.py", "caught", keeps_error)
     assert run.process.returncode == 0
     assert run.verdict["kind"] == "out-of-memory" and "lived on" in run.said
-    last = run.json("--incident", len(run.report["incidents"]))["verdict"]
-    assert last["time_ns"] > run.verdict["time_ns"]
+    last = run.verdict
+    assert last["time_ns"] > run.json("--incident", 1)["verdict"]["time_ns"]
     assert any("outlived" in line for line in last["evidence"]) == bool(keeps_error)
 
 

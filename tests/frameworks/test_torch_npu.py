@@ -62,15 +62,20 @@ def cann(tmp_path_factory):
     return home
 
 
-@pytest.mark.parametrize("options", [[], ["--npu-tensors"]], ids=["by segment", "by tensor"])
-def test_out_of_memory(cann, tmp_path, options):
-    result = gputrace(
+BOTH_WAYS = pytest.mark.parametrize(
+    "options", [[], ["--npu-tensors"]], ids=["by segment", "by tensor"]
+)
+
+
+def record(cann, tmp_path, options, *arguments):
+    return gputrace(
         "run",
         *options,
         "-o",
         tmp_path,
         PREFIX / "bin/python",
         PROGRAMS / "npu.py",
+        *arguments,
         expect=1,
         cwd=tmp_path,
         ASCEND_HOME_PATH=cann,
@@ -80,6 +85,20 @@ def test_out_of_memory(cann, tmp_path, options):
         PYTHONPATH=PACKAGE.parent,
         LD_LIBRARY_PATH=f"{cann}/lib64:{SIM}:{PREFIX}/lib",
     )
+
+
+@BOTH_WAYS
+def test_fragmentation(cann, tmp_path, options):
+    result = record(cann, tmp_path, options, "pieces")
+    verdict = Run(tmp_path).verdict
+    assert verdict["kind"] == "fragmentation", result.stderr
+    assert "10.5 GiB idle" in verdict["summary"]
+    assert "PYTORCH_NPU_ALLOC_CONF" in verdict["advice"][0]
+
+
+@BOTH_WAYS
+def test_out_of_memory(cann, tmp_path, options):
+    result = record(cann, tmp_path, options)
     run = Run(tmp_path)
     assert run.verdict["kind"] == "out-of-memory", result.stderr
     measured = json.loads(next(line for line in result.stdout.splitlines() if line.startswith("{")))

@@ -83,3 +83,13 @@ CASE(swells) {
         cudaDeviceReset();
     return 0;
 }
+
+// Its arguments fill the registers, and on x86-64 go on to the stack.
+CASE(shaped) {
+    REQUIRE(!cudaMalloc((void **)&segment, GIB));
+    struct made made = make_strided((int64_t[]){3, 512, 1024}, 3, (int64_t[]){512 << 10, 1024, 1},
+                                    3, segment, CUDA_KEY, FLOAT16);
+    REQUIRE(made.address == segment && made.first_stride == 512 << 10 && made.type == FLOAT16);
+    take(4 * MIB, 3 * MIB); // not made that way, so it has no shape
+    return 0;
+}

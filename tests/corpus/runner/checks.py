@@ -99,6 +99,21 @@ def roles(answer, right):
 
 
 @check
+def step(answer, right):
+    return differing("the step", answer.verdict.get("step"), right)
+
+
+@check
+def phase(answer, right):
+    return differing("the phase", answer.verdict.get("phase"), right)
+
+
+@check
+def kept_by(answer, pattern):
+    return lacking("the first keeper", "".join(answer.verdict.get("kept_by", [])[:1]), [pattern])
+
+
+@check
 def stack(answer, patterns):
     return lacking("the stack", "\n".join(answer.verdict.get("stack", [])), patterns)
 

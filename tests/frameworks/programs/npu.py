@@ -1,6 +1,7 @@
-"""Fills an NPU through torch_npu, and prints what torch_npu itself measured."""
+"""Fills an NPU through torch_npu, and prints what torch_npu itself measured: npu.py [pieces]"""
 
 import json
+import sys
 
 import torch
 import torch_npu  # noqa: F401
@@ -14,8 +15,17 @@ def build_kv_cache():
     return [torch.empty(3 << 30, dtype=torch.uint8, device="npu") for _ in range(9)]
 
 
+def leave_pieces():
+    """Each of 14 segments keeps a tensor that is a quarter of it."""
+    segments = [torch.empty(1 << 30, dtype=torch.uint8, device="npu") for _ in range(14)]
+    segments.clear()
+    quarters = [torch.empty(1 << 28, dtype=torch.uint8, device="npu") for _ in range(56)]
+    return quarters[::4]
+
+
 try:
-    kept = load_weights(), build_kv_cache()
+    kept = leave_pieces() if sys.argv[1:] else load_weights()
+    build_kv_cache()
 finally:
     figures = {
         "allocated": torch.npu.max_memory_allocated(),

@@ -8,8 +8,6 @@ from torch import nn
 from torch.nn import functional
 
 torch.backends.cudnn.enabled = False
-torch.backends.cuda.enable_flash_sdp(False)
-torch.backends.cuda.enable_mem_efficient_sdp(False)
 MIB = 1 << 20
 
 

@@ -1,0 +1,32 @@
+"""The oldest and the newest PyTorch, whose symbols and layouts differ from those of the usual one."""
+
+import pytest
+from harness import CACHE
+from stand_ins import preloads_for_torch
+
+
+@pytest.fixture(scope="module", params=["oldest", "newest"])
+def release(request, tmp_path_factory):
+    python = CACHE / f"torch-{request.param}/bin/python"
+    return {
+        "python": python,
+        "after": preloads_for_torch(tmp_path_factory.mktemp("no_ops"), python),
+    }
+
+
+def test_shapes_steps_and_gradients(torch, release):
+    run = torch("training.py", "train", 3, 4, 7, **release)
+    request = run.verdict["request"]
+    assert (request["shape"], request["dtype"], request["operator"]) == (
+        [2, 32768, 32768],
+        "float32",
+        "matmul",
+    )
+    assert (run.verdict["step"], run.verdict["micro_batch"]) == (2, 3)
+    assert run.roles()["gradients"] == pytest.approx(run.roles()["weights"], rel=0.05)
+
+
+def test_leaks_and_keepers(torch, release):
+    verdict = torch("keeping.py", "running_total", **release).verdict
+    assert verdict["kind"] == "leak"
+    assert verdict["kept_by"][0].startswith("total, a tensor with its graph (keeping.py): 3.")
