@@ -118,6 +118,7 @@ void gt_accounts_subtract(struct gt_accounts *accounts, uint32_t index, uint64_t
     struct gt_account *account = &accounts->items[index];
     change(account, accounts->devices[account->key.device], 0 - bytes);
     account->count--;
+    account->last_free_work = accounts->work;
     accounts->changed[index / WORD_BITS] |= 1ULL << index % WORD_BITS;
     accounts->emptied[index / WORD_BITS] |= (uint64_t)!account->live << index % WORD_BITS;
 }

@@ -26,6 +26,7 @@ enum gt_account_use {
     GT_USE_TRAINED = 2,  // it got a gradient
     GT_USE_INPUT = 4,    // a model was called with all of it
     GT_USE_UPLOADED = 8, // a block was filled from the host as soon as it was made
+    GT_USE_CARRIED = 16, // made while one token was decoded, and kept for the next
 };
 
 struct gt_account_key {
@@ -50,6 +51,7 @@ struct gt_account {
     // A block that comes while the last still lives, and is the largest yet, extends it.
     uint64_t blocks_made, extensions;
     uint64_t largest_block, last_extension_bytes, last_extension_work;
+    uint64_t last_free_work;
 };
 
 // Where the program is in its work. All is 0 before its first step.
@@ -57,6 +59,7 @@ struct gt_stage {
     uint64_t step, phase;
     uint64_t pass, pass_in_step;
     uint64_t builds_graph;
+    uint64_t backward_passes; // that have ended
 };
 
 struct gt_level {
@@ -88,6 +91,7 @@ struct gt_tensor {
     uint64_t saved_by;          // the code that keeps it for a backward pass, as a NATIVE note
     uint64_t step, phase, pass; // in which it was made
     uint64_t peaks_before;      // ledger/tensors.c explains it
+    uint64_t backward_passes;   // that had ended before it was made
 };
 
 struct gt_snapshot {

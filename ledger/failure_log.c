@@ -5,6 +5,7 @@
 
 // Past the first limit new places share their call's and code's; past the second, their call's.
 enum { EXACT_PLACES = 1024, PLACES_BY_CODE = 1280, HOLDINGS_LIMIT = 1 << 20 };
+enum { HOLDINGS_A_GROWTH = sizeof(struct gt_growth) / sizeof(struct gt_holding) };
 enum { LAST_TRIES = 256 }; // room past the limit, so that no kept request is cut short
 
 static uint64_t place_of(const struct gt_failure_log *log, const struct gt_event *event) {
@@ -43,20 +44,38 @@ static void answer_requests(struct gt_failure_log *log, uint32_t tid) {
     }
 }
 
-static void drop_holdings(struct gt_failure_log *log, struct gt_snapshot *holders) {
-    log->holdings -= holders->count;
-    free(holders->holdings);
-    holders->holdings = NULL;
-    holders->count = 0;
+void gt_kept_event_deinit(struct gt_kept_event *kept) {
+    gt_snapshot_deinit(&kept->holders);
+    free(kept->growths);
+    kept->growths = NULL;
+    kept->growth_count = 0;
+}
+
+static void drop_holdings(struct gt_failure_log *log, struct gt_kept_event *kept) {
+    struct gt_snapshot totals = {.device = kept->holders.device, .level = kept->holders.level};
+    log->holdings -= kept->holders.count + kept->growth_count * HOLDINGS_A_GROWTH;
+    gt_kept_event_deinit(kept);
+    kept->holders = totals;
+}
+
+static void take_growths(struct gt_kept_event *kept, const struct gt_rounds *rounds) {
+    kept->rounds = rounds->count;
+    for (size_t i = 0; i < kept->holders.count; i++) {
+        uint64_t account = kept->holders.holdings[i].account;
+        if (account < rounds->growth_count && rounds->growths[account].rises > 1 &&
+            gt_array_grow(&kept->growths, kept->growth_count, sizeof *kept->growths))
+            kept->growths[kept->growth_count++] = rounds->growths[account];
+    }
 }
 
 // With very many accounts, the oldest failures keep only their totals.
 static void take_holders(struct gt_failure_log *log, struct gt_kept_event *kept,
-                         const struct gt_accounts *accounts) {
+                         const struct gt_accounts *accounts, const struct gt_rounds *rounds) {
     for (size_t i = 0; i < log->count && log->holdings > HOLDINGS_LIMIT; i++)
-        drop_holdings(log, &log->items[i].kept.holders);
+        drop_holdings(log, &log->items[i].kept);
     kept->has_holders = gt_snapshot_init(&kept->holders, accounts, kept->event.device, GT_NOW);
-    log->holdings += kept->holders.count;
+    take_growths(kept, rounds);
+    log->holdings += kept->holders.count + kept->growth_count * HOLDINGS_A_GROWTH;
 }
 
 static bool has_gone_on(const struct gt_logged_failure *failure) {
@@ -88,7 +107,7 @@ static bool stays(struct gt_failure_log *log, const struct gt_logged_failure *la
 }
 
 void gt_failure_log_add(struct gt_failure_log *log, const struct gt_event *event, uint64_t number,
-                        const struct gt_accounts *accounts) {
+                        const struct gt_accounts *accounts, const struct gt_rounds *rounds) {
     if (event->op == GT_OP_OUT_OF_MEMORY)
         answer_requests(log, event->tid);
     uint64_t place = place_of(log, event);
@@ -107,9 +126,12 @@ void gt_failure_log_add(struct gt_failure_log *log, const struct gt_event *event
         if (gt_snapshot_will_do(&replaced->kept.holders, accounts, event->device)) {
             failure.kept.has_holders = true;
             failure.kept.holders = replaced->kept.holders;
+            failure.kept.growths = replaced->kept.growths;
+            failure.kept.growth_count = replaced->kept.growth_count;
+            failure.kept.rounds = replaced->kept.rounds;
             failure.kept.holders.level = accounts->devices[event->device]->now;
         } else {
-            drop_holdings(log, &replaced->kept.holders);
+            drop_holdings(log, &replaced->kept);
         }
     } else if (gt_array_grow(&log->items, log->count, sizeof *log->items) &&
                gt_map_put(&log->latest_by_place, place, position + 1)) {
@@ -119,7 +141,7 @@ void gt_failure_log_add(struct gt_failure_log *log, const struct gt_event *event
     }
     log->items[position] = failure;
     if (!failure.kept.has_holders)
-        take_holders(log, &log->items[position].kept, accounts);
+        take_holders(log, &log->items[position].kept, accounts, rounds);
     await_follow_ups(log, position);
 }
 
@@ -153,7 +175,7 @@ void gt_failure_log_follow(struct gt_failure_log *log, const struct gt_event *ev
 
 void gt_failure_log_deinit(struct gt_failure_log *log) {
     for (size_t i = 0; i < log->count; i++)
-        gt_snapshot_deinit(&log->items[i].kept.holders);
+        gt_kept_event_deinit(&log->items[i].kept);
     free(log->items);
     gt_map_deinit(&log->latest_by_place);
     *log = (struct gt_failure_log){0};

@@ -6,7 +6,7 @@
 // success is neither kept nor counted.
 #pragma once
 
-#include "ledger/accounts.h"
+#include "ledger/growth.h"
 
 enum { GT_KEPT_REFUSALS = 1000, GT_FOLLOW_UPS = 4 };
 
@@ -17,7 +17,12 @@ struct gt_kept_event {
     struct gt_event event;
     bool has_holders;
     struct gt_snapshot holders;
+    struct gt_growth *growths; // of holders that had risen more than once
+    size_t growth_count;
+    uint64_t rounds;
 };
+
+void gt_kept_event_deinit(struct gt_kept_event *kept);
 
 struct gt_logged_failure {
     struct gt_kept_event kept;
@@ -43,7 +48,7 @@ struct gt_failure_log {
 
 // `number` is the event's place among all events. `accounts` are as they were when it happened.
 void gt_failure_log_add(struct gt_failure_log *log, const struct gt_event *event, uint64_t number,
-                        const struct gt_accounts *accounts);
+                        const struct gt_accounts *accounts, const struct gt_rounds *rounds);
 // For a successful event, while `awaiting_count` is not 0.
 void gt_failure_log_follow(struct gt_failure_log *log, const struct gt_event *event,
                            uint64_t number);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 enum { WORD_BITS = 64 };
+enum { WORDS_AN_ENTRY = 8 }; // passing over an empty word is that much quicker than a look
 
 bool gt_rounds_reserve(struct gt_rounds *rounds, size_t accounts) {
     for (; rounds->growth_count < accounts; rounds->growth_count++) {
@@ -53,12 +54,13 @@ static bool look_at_changes(struct gt_rounds *rounds, struct gt_accounts *accoun
                             bool is_new_round) {
     if (!gt_rounds_reserve(rounds, accounts->count))
         return false;
-    accounts->entries_scanned += accounts->count / WORD_BITS / WORD_BITS;
+    accounts->entries_scanned += accounts->count / WORD_BITS / WORDS_AN_ENTRY;
     for (size_t word = 0; word * WORD_BITS < accounts->count; word++) {
         for (uint64_t bits = accounts->changed[word]; bits; bits &= bits - 1) {
             size_t index = word * WORD_BITS + (size_t)__builtin_ctzll(bits);
             struct gt_growth *growth = &rounds->growths[index];
             const struct gt_account *account = &accounts->items[index];
+            accounts->entries_scanned++;
             if (is_new_round)
                 compare(rounds, growth, account);
             else if (growth->rises_in_blocks > 1 && has_fallen(growth, account))

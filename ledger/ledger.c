@@ -82,6 +82,13 @@ static void drop_physical_reference(struct gt_ledger *ledger, uint64_t serial) {
     }
 }
 
+static void remove_tensor(struct gt_ledger *ledger, uint64_t link) {
+    const struct gt_tensor *tensor = gt_tensor_at(&ledger->tensors, link);
+    if (tensor && tensor->phase == GT_PHASE_DECODE && tensor->pass < ledger->accounts.stage.pass)
+        ledger->accounts.items[tensor->account].uses |= GT_USE_CARRIED;
+    gt_tensors_remove(&ledger->tensors, &ledger->accounts, link);
+}
+
 static void release(struct gt_ledger *ledger, struct gt_block *block) {
     struct gt_block old = *block;
     uint64_t flags = key_of(ledger, block)->flags;
@@ -99,7 +106,7 @@ static void release(struct gt_ledger *ledger, struct gt_block *block) {
     if (flags & GT_ACCOUNT_UNBACKED)
         ledger->unbacked_tensors--;
     if (old.space == GT_SPACE_TENSOR)
-        gt_tensors_remove(&ledger->tensors, &ledger->accounts, old.link);
+        remove_tensor(ledger, old.link);
     gt_accounts_subtract(&ledger->accounts, old.account, old.bytes);
     ledger->accounts.frees++;
 }
@@ -149,7 +156,8 @@ static uint64_t add_tensor(struct gt_ledger *ledger, const struct gt_block *bloc
                                              .shape = gt_event_shape(event),
                                              .step = stage->step,
                                              .phase = stage->phase,
-                                             .pass = stage->pass});
+                                             .pass = stage->pass,
+                                             .backward_passes = stage->backward_passes});
 }
 
 static void allocate(struct gt_ledger *ledger, const struct gt_event *event) {
@@ -415,6 +423,7 @@ static void enter_stage(struct gt_ledger *ledger, const struct gt_event *event) 
     bool ends_backward = stage.phase == GT_PHASE_BACKWARD;
     if (stage.step != gt_event_step(event))
         stage.pass_in_step = 0;
+    stage.backward_passes += ends_backward;
     stage.step = gt_event_step(event);
     stage.pass = gt_event_pass(event);
     stage.phase = gt_event_phase(event);

@@ -67,7 +67,8 @@ void gt_summary_fold(struct gt_summary *summary, const struct gt_event *event) {
     summary->work_before_event = summary->ledger.accounts.work;
     gt_ledger_apply(&summary->ledger, event);
     if (gt_event_failed(event))
-        gt_failure_log_add(&summary->failures, event, summary->events, &summary->ledger.accounts);
+        gt_failure_log_add(&summary->failures, event, summary->events, &summary->ledger.accounts,
+                           &summary->ledger.rounds);
     else
         keep_success(summary, event);
     summary->events++;
@@ -76,7 +77,7 @@ void gt_summary_fold(struct gt_summary *summary, const struct gt_event *event) {
 void gt_summary_deinit(struct gt_summary *summary) {
     gt_ledger_deinit(&summary->ledger);
     for (size_t i = 0; i < summary->kept_count; i++)
-        gt_snapshot_deinit(&summary->kept[i].holders);
+        gt_kept_event_deinit(&summary->kept[i]);
     free(summary->kept);
     gt_failure_log_deinit(&summary->failures);
     gt_map_deinit(&summary->kept_by_key);

@@ -23,6 +23,7 @@ enum row_kind {
     ROW_TENSOR = 15, // of the block before it
     ROW_DEVICE_TENSORS = 16,
     ROW_FREED_TENSOR = 17, // a device, a watch, and a tensor that was live at that peak
+    ROW_KEPT_GROWTH = 18,  // of the event before it: the rounds so far, and a growth
 };
 
 enum { ROW_WORDS = 32, EVENT_WORDS = sizeof(struct gt_event) / 8 };
@@ -77,6 +78,11 @@ static void put_kept_event(struct gt_buffer *out, const struct gt_kept_event *ke
     put_row(out, ROW_KEPT_EVENT, words, sizeof words);
     if (kept->has_holders)
         put_snapshot(out, &kept->holders);
+    for (size_t i = 0; i < kept->growth_count; i++) {
+        uint64_t row[1 + sizeof *kept->growths / 8] = {kept->rounds};
+        memcpy(&row[1], &kept->growths[i], sizeof *kept->growths);
+        put_row(out, ROW_KEPT_GROWTH, row, sizeof row);
+    }
 }
 
 static void put_failure(struct gt_buffer *out, const struct gt_logged_failure *failure) {
@@ -105,7 +111,7 @@ static void put_rounds(struct gt_buffer *out, const struct gt_ledger *ledger) {
     const struct gt_stage *stage = &ledger->accounts.stage;
     PUT_NUMBERS(out, ROW_ROUNDS, rounds->count, rounds->work, rounds->input, rounds->input_before,
                 ledger->tensors.peaks, ledger->tensors.input_elements, stage->step, stage->phase,
-                stage->pass, stage->pass_in_step, stage->builds_graph);
+                stage->pass, stage->pass_in_step, stage->builds_graph, stage->backward_passes);
     for (size_t i = 0; i < rounds->growth_count; i++)
         if (rounds->growths[i].bytes || rounds->growths[i].falls)
             put_row(out, ROW_GROWTH, &rounds->growths[i], sizeof rounds->growths[i]);
@@ -276,6 +282,14 @@ static bool read_growth(struct gt_ledger *ledger, const uint64_t *words) {
     return true;
 }
 
+static bool read_kept_growth(struct gt_summary *summary, const uint64_t *words) {
+    if (!summary->kept_count || words[1] >= summary->ledger.accounts.count)
+        return false;
+    struct gt_kept_event *kept = &summary->kept[summary->kept_count - 1];
+    kept->rounds = words[0];
+    return append(&kept->growths, &kept->growth_count, &words[1], sizeof *kept->growths);
+}
+
 static bool add_tensor(struct gt_tensor_list *list, const struct gt_ledger *ledger,
                        const uint64_t *words) {
     struct gt_tensor tensor;
@@ -354,6 +368,8 @@ static bool read_row(struct decoder *decoder, uint64_t kind, const uint64_t *wor
         return true;
     case ROW_GROWTH:
         return read_growth(ledger, words);
+    case ROW_KEPT_GROWTH:
+        return read_kept_growth(decoder->summary, words);
     case ROW_TENSOR:
         return read_tensor(decoder, words);
     case ROW_DEVICE_TENSORS:
@@ -403,7 +419,7 @@ static void order_kept_events(struct gt_summary *summary) {
     size_t unique = 1;
     for (size_t i = 1; i < summary->kept_count; i++) {
         if (summary->kept[i].number == summary->kept[unique - 1].number)
-            gt_snapshot_deinit(&summary->kept[i].holders);
+            gt_kept_event_deinit(&summary->kept[i]);
         else
             summary->kept[unique++] = summary->kept[i];
     }

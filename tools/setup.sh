@@ -126,7 +126,7 @@ need_frameworks() {
     need_torch
     once vllm "$tools/pip" --python "$cache/torch/bin/python" install -q vllm==0.35.0
     need_python 3.11
-    need_other_torch oldest torch==1.13.1 'numpy<2'
+    need_other_torch oldest torch==2.0.1 'numpy<2'
     need_other_torch newest torch==2.16.0 numpy
     # torch_npu refuses to load beside a CUDA build of PyTorch.
     [ -x "$cache/npu/bin/python" ] ||

@@ -60,6 +60,8 @@ struct holder holder_of_account(struct attribution *attribution, uint64_t accoun
         origin.role = ROLE_ACTIVATIONS;
     else if (origin.role == ROLE_OTHER && own->uses & GT_USE_TRAINED)
         origin.role = ROLE_WEIGHTS;
+    if (origin.role == ROLE_ACTIVATIONS && origin.joins && own->uses & GT_USE_CARRIED)
+        origin.role = ROLE_KV_CACHE;
     return (struct holder){
         .role = origin.role,
         .name = origin.layer,

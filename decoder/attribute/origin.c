@@ -32,6 +32,7 @@ static void offer(struct choices *choices, struct origin *origin, const struct m
         if (!rule_has_what_it_needs(*rule, origin->stack))
             continue;
         struct choice offered = {.rule = *rule, .frame = frame};
+        origin->joins |= (*rule)->joins;
         origin->is_cache |= (*rule)->is_cache;
         if (role_of_rule(*rule) != ROLE_COUNT)
             prefer(&choices->role, offered);
@@ -194,8 +195,18 @@ const char *place_of_site(struct attribution *attribution, uint64_t site) {
     return frame ? frame_text(frame, false) : NULL;
 }
 
+bool frame_runs_a_pass(struct attribution *attribution, const struct frame *frame) {
+    EACH(rule, matches_of_frame(attribution, frame)->rules)
+        if ((*rule)->roles[ROLE_ACTIVATIONS])
+            return true;
+    return false;
+}
+
+bool file_is_installed(const char *file) {
+    return package_of(file) || text_matches("*/lib/python3.*/*", file);
+}
+
 bool frame_is_users(struct attribution *attribution, const struct frame *frame) {
-    return frame->is_python && !package_of(frame->file) &&
-           !text_matches("*/lib/python3.*/*", frame->file) &&
+    return frame->is_python && !file_is_installed(frame->file) &&
            !frame_is_plumbing(attribution, frame);
 }

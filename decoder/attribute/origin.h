@@ -13,11 +13,16 @@ struct origin {
     uint32_t site;
     const struct stack *stack;
     bool is_cache; // taken by a framework's caching allocator
+    bool joins;    // it is other tensors, end to end
 };
 
 const struct origin *origin_of(struct attribution *attribution, uint64_t site);
 struct origin origin_of_account(struct attribution *attribution, const struct gt_account_key *key);
 // The frame that says most about a site, as text; NULL if it has no stack.
 const char *place_of_site(struct attribution *attribution, uint64_t site);
+// Whether a rule says that what the frame takes is activations, as in a module's call.
+bool frame_runs_a_pass(struct attribution *attribution, const struct frame *frame);
+// In a package, or Python's own.
+bool file_is_installed(const char *file);
 // Python code that is neither installed, nor Python's own, nor plumbing.
 bool frame_is_users(struct attribution *attribution, const struct frame *frame);

@@ -148,12 +148,16 @@ static void set_in_use(struct parser *parser, const char *value) {
     parser->rule->after_in_use = value;
 }
 
+static void set_reserved(struct parser *parser, const char *value) {
+    parser->rule->after_reserved = value;
+}
+
 static void set_joins(struct parser *parser, const char *value) {
     parser->rule->joins = is_yes(parser, value);
 }
 
 static void set_backward(struct parser *parser, const char *value) {
-    parser->rule->needs_backward = is_yes(parser, value);
+    parser->rule->backward = is_yes(parser, value) ? YES : NO;
 }
 
 static void set_plumbing(struct parser *parser, const char *value) {
@@ -271,6 +275,7 @@ static const struct key {
     {.name = "layer", .take = set_layer},
     {.name = "operator-after", .take = set_operator},
     {.name = "in-use-before", .take = set_in_use},
+    {.name = "reserved-before", .take = set_reserved},
     {.name = "joins", .take = set_joins},
     {.name = "backward", .take = set_backward},
     {.name = "plumbing", .take = set_plumbing},

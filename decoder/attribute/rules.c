@@ -107,7 +107,7 @@ static bool stack_mentions(const struct stack *stack, const char *pattern) {
 }
 
 bool rule_has_what_it_needs(const struct rule *rule, const struct stack *stack) {
-    if (rule->needs_backward && !stack->is_of_backward)
+    if (rule->backward && (rule->backward == YES) != stack->is_of_backward)
         return false;
     EACH(pattern, rule->also_needs)
         if (stack_mentions(stack, *pattern))

@@ -74,13 +74,14 @@ struct rule {
     const char *layer;
     const char *operator_prefix; // the rest of a matching function's name is an operator
     const char *after_in_use;    // the words that follow a pool's bytes in use, in an exception
+    const char *after_reserved;  // likewise for all that it has taken
     enum answer plumbing;
     bool is_cache;
     bool is_entry;
-    bool probes;         // the code tries what may fail, and has another way
-    bool needs_backward; // it holds only where the frames of the forward pass are known
-    bool joins;          // its result is its inputs, end to end
-    bool is_idle;        // a worker waits here for its next job
+    bool probes;          // the code tries what may fail, and has another way
+    enum answer backward; // whether the stack must, or must not, go on into a forward pass
+    bool joins;           // its result is its inputs, end to end
+    bool is_idle;         // a worker waits here for its next job
     enum naming naming;
     enum concern concern;
 

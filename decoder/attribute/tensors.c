@@ -46,7 +46,9 @@ tensor_groups tensor_groups_of(struct attribution *attribution, const struct gt_
         if (!shape.type)
             continue;
         struct holder holder = holder_of_account(attribution, tensor->account, tensor->bytes);
-        bool is_saved = tensor->saved_by && holder.role != ROLE_WEIGHTS;
+        // One that has outlived a backward pass is most likely kept by something else.
+        bool is_saved = tensor->saved_by && holder.role != ROLE_WEIGHTS &&
+                        tensor->backward_passes == snapshot->level.stage.backward_passes;
         struct tensor_group part = {
             .role = holder.role,
             .layer = unfold ? holder.name : fold_layer(holder.name),

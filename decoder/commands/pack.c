@@ -37,9 +37,26 @@ static bool begins_with_a_name(enum gt_note_kind kind) {
     }
 }
 
+enum { LONGEST_EXPRESSION = 256 };
+
+// A dictionary's key or a large index in a Python expression may be a person's name or id.
+static const char *without_keys(const char *expression) {
+    enum { LONGEST_INDEX = 3 };
+    const char *open = strchr(expression, '[');
+    const char *close = open ? strchr(open, ']') : NULL;
+    if (!close)
+        return expression;
+    size_t digits = strspn(open + 1, "0123456789");
+    bool is_index = digits <= LONGEST_INDEX && open + 1 + digits == close;
+    return text("%.*s%s]%s", (int)((is_index ? close : open + 1) - expression), expression,
+                is_index ? "" : "…", without_keys(close + 1));
+}
+
 static void redact_note(const struct redaction *redaction, struct gt_note *note) {
     const char *first = text_clean(note->texts[0].data, note->texts[0].size);
     const char *second = text_clean(note->texts[1].data, note->texts[1].size);
+    if (note->kind == GT_NOTE_KEEPER)
+        first = without_keys(text("%.*s", LONGEST_EXPRESSION, first));
     if (!begins_with_a_name(note->kind))
         note->texts[0] = gt_text_of(redact(redaction, first));
     note->texts[1] = gt_text_of(note->kind == GT_NOTE_FACT ? redact_fact(redaction, first, second)

@@ -147,6 +147,8 @@ struct keeper {
     enum gt_keeper_kind kind;
     const char *expression; // "" for the exception that the last one was raised from
     const char *type, *file;
+    bool is_librarys;         // a variable of installed code, which the user cannot change
+    bool is_of_calls;         // it stands for all the single tensors in such code's running calls
     uint64_t members;         // of a collection
     uint64_t tensors, graphs; // how many it holds, and how many of those keep a graph's tensors
     uint64_t bytes;           // with those graphs

@@ -99,15 +99,6 @@ static bool is_leaking(struct attribution *attribution, size_t account, const st
            !is_conversion(attribution, &accounts->items[account], rise);
 }
 
-// A sweep over sizes also replaces one tensor by a larger, but does not join the old one to it.
-static bool joins_its_inputs(struct attribution *attribution, uint64_t site) {
-    EACH(frame, stack_of(attribution->process->trace, site)->frames)
-        EACH(rule, matches_of_frame(attribution, *frame)->rules)
-            if ((*rule)->joins)
-                return true;
-    return false;
-}
-
 static bool was_refused_at(const struct process *process, uint64_t site) {
     EACH(failure, process->failures)
         if ((*failure)->last.op == GT_OP_ALLOC && (*failure)->last.site == site)
@@ -116,6 +107,7 @@ static bool was_refused_at(const struct process *process, uint64_t site) {
 }
 
 // A buffer that doubles when it is full is in hand; one that gains a piece at every use is not.
+// A sweep over sizes also replaces a tensor by a larger, but does not join the old one to it.
 static bool is_extended_steadily(struct attribution *attribution, size_t index) {
     enum { FEWEST_EXTENSIONS = 6, OTHER_BLOCKS_SHARE = 8 };
     const struct gt_accounts *accounts = accounts_of(attribution->process);
@@ -129,7 +121,7 @@ static bool is_extended_steadily(struct attribution *attribution, size_t index) 
     bool is_still_growing = minus(accounts->work, account->last_extension_work) <=
                             STEPS_OF_GRACE * (span / extensions + 1);
     bool was_kept = account->key.kind == GT_MEMORY_TENSOR
-                        ? joins_its_inputs(attribution, account->key.site)
+                        ? origin_of(attribution, account->key.site)->joins
                         : account->count || account->lost_with_context ||
                               was_refused_at(attribution->process, account->key.site);
     return is_still_growing && was_kept && span >= accounts->work / 4 &&

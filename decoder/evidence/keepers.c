@@ -1,5 +1,7 @@
 #include "decoder/evidence/keepers.h"
 
+#include "decoder/attribute/origin.h"
+
 enum { SMALLEST_SHARE = 50, KEEPERS_TOLD = 5 };
 
 struct claims {
@@ -7,21 +9,35 @@ struct claims {
     const struct leak_evidence *leak;
     unsigned device;
     keeper_list keepers;
-    struct index positions; // by note
+    struct index positions; // by note, and by what it says
     bool *is_claimed;       // by tensor
 };
 
+static struct keeper describe(const struct trace *trace, uint32_t id) {
+    struct note note = *note_of(trace, id, GT_NOTE_KEEPER);
+    const char *file = note_of(trace, note.keeper.function, GT_NOTE_FUNCTION)->detail;
+    if (note.keeper.kind == GT_KEEPER_TENSOR && file_is_installed(file))
+        return (struct keeper){
+            .expression = "", .type = "", .is_librarys = true, .is_of_calls = true};
+    return (struct keeper){.kind = (enum gt_keeper_kind)note.keeper.kind,
+                           .expression = note.text,
+                           .type = note.detail,
+                           .file = either(base_name(file), NULL),
+                           .is_librarys = file_is_installed(file),
+                           .members = note.keeper.members};
+}
+
+// Keepers that would read the same are one.
 static struct keeper *keeper_for(struct claims *claims, uint32_t id) {
-    const struct trace *trace = claims->process->trace;
     if (!index_get(&claims->positions, id)) {
-        struct note note = *note_of(trace, id, GT_NOTE_KEEPER);
-        const char *file = note_of(trace, note.keeper.function, GT_NOTE_FUNCTION)->detail;
-        PUSH(claims->keepers, (struct keeper){.kind = (enum gt_keeper_kind)note.keeper.kind,
-                                              .expression = note.text,
-                                              .type = note.detail,
-                                              .file = either(base_name(file), NULL),
-                                              .members = note.keeper.members});
-        index_put(&claims->positions, id, claims->keepers.count);
+        struct keeper keeper = describe(claims->process->trace, id);
+        uint64_t key = gt_hash_pair(text_key(keeper.expression), text_key(either(keeper.file, "")));
+        key = gt_hash_pair(gt_hash_pair(key, text_key(keeper.type)), keeper.kind) | 1ULL << 63;
+        if (!index_get(&claims->positions, key)) {
+            PUSH(claims->keepers, keeper);
+            index_put(&claims->positions, key, claims->keepers.count);
+        }
+        index_put(&claims->positions, id, index_get(&claims->positions, key));
     }
     return &claims->keepers.items[index_get(&claims->positions, id) - 1];
 }

@@ -3,12 +3,13 @@
 #include "decoder/attribute/holders.h"
 #include "decoder/evidence/piles.h"
 
-enum { PLACES_OF_A_GRAPH = 3 };
+enum { PLACES_OF_A_GRAPH = 3, RISES_OF_WARMING_UP = 4 };
 
 struct sum {
     struct leak_evidence leak;
     uint64_t largest;
     uint64_t saved_bytes, saved_places;
+    uint64_t largest_in_model, site_in_model;
 };
 
 // `accounts` are those of one place. Returns whether it is the largest so far.
@@ -21,6 +22,11 @@ static bool add_place(struct sum *sum, struct attribution *attribution, const ui
     if (first->uses & GT_USE_SAVED) {
         sum->saved_bytes += bytes;
         sum->saved_places++;
+    }
+    if (bytes > sum->largest_in_model &&
+        origin_of(attribution, first->key.site)->stack->modules.count) {
+        sum->largest_in_model = bytes;
+        sum->site_in_model = first->key.site;
     }
     if (bytes <= sum->largest)
         return false;
@@ -40,11 +46,44 @@ static bool is_meant_to_grow(struct attribution *attribution, uint64_t account) 
            account_is_segment(attribution, &accounts_of(attribution->process)->items[account]);
 }
 
-// Graphs are meant to hold memory, and so is a cache whose inside is not seen.
-static bool is_expected_to_grow(struct attribution *attribution, uint64_t account) {
-    const struct gt_account_key *key = &accounts_of(attribution->process)->items[account].key;
-    return key->flags & GT_ACCOUNT_GRAPH || role_of(attribution, account) == ROLE_GRAPH ||
-           (key->kind != GT_MEMORY_TENSOR && origin_of(attribution, key->site)->is_cache);
+static bool is_of_graphs(struct attribution *attribution, uint64_t account) {
+    return accounts_of(attribution->process)->items[account].key.flags & GT_ACCOUNT_GRAPH ||
+           role_of(attribution, account) == ROLE_GRAPH;
+}
+
+// A cache whose inside is not seen grows for a while, and so do a framework's workspaces for its
+// streams.
+static bool warms_up(struct attribution *attribution, uint64_t account) {
+    const struct gt_accounts *accounts = accounts_of(attribution->process);
+    const struct gt_account_key *key = &accounts->items[account].key;
+    if (key->kind == GT_MEMORY_TENSOR)
+        return role_of(attribution, account) == ROLE_WORKSPACE;
+    bool has_unseen_pool = accounts->stage.step && key->kind != GT_MEMORY_POOL &&
+                           !accounts->devices[key->device]->epochs[GT_WATCH_TENSOR_PEAK];
+    return has_unseen_pool || origin_of(attribution, key->site)->is_cache;
+}
+
+// Results that were collected on purpose: the program went on to join them, or freed them and
+// worked on. Python's own freeing at its exit is followed by nothing.
+static bool was_in_hand(struct attribution *attribution, const struct pile *pile) {
+    const struct gt_ledger *ledger = &attribution->process->summary->ledger;
+    const struct gt_accounts *accounts = &ledger->accounts;
+    uint64_t live = 0;
+    uint64_t last_free = 0;
+    EACH(account, pile->accounts) {
+        live += accounts->items[*account].live;
+        last_free = GT_MAX(last_free, accounts->items[*account].last_free_work);
+    }
+    if (live < pile->bytes / 2 && last_free < accounts->work)
+        return true;
+    for (size_t i = 0; i < accounts->count && pile->rises_in_blocks > 1; i++) {
+        const struct gt_account *joined = &accounts->items[i];
+        if (joined->largest_block >= pile->bytes && joined->largest_block / 2 <= pile->bytes + 1 &&
+            (joined->live || joined->last_free_work >= ledger->rounds.work) &&
+            origin_of(attribution, joined->key.site)->joins)
+            return true;
+    }
+    return false;
 }
 
 static uint64_t gained_by_graph_pools(struct attribution *attribution,
@@ -62,12 +101,12 @@ static uint64_t gained_by_graph_pools(struct attribution *attribution,
 
 // Where each graph has a pool of its own, every place in it grows. One that grows alone, while the
 // others use their memory again, is keeping something.
-static void add_if_alone(struct sum *sum, struct attribution *attribution, pile_list expected,
+static void add_if_alone(struct sum *sum, struct attribution *attribution, pile_list of_graphs,
                          const struct ledger_copy *ledger) {
     enum { OTHERS_SHARE = 4, FEWEST_RISES = 4 };
     const struct pile *largest = NULL;
     uint64_t all = 0;
-    EACH(pile, expected) {
+    EACH(pile, of_graphs) {
         all += pile->bytes;
         largest = !largest || pile->bytes > largest->bytes ? pile : largest;
     }
@@ -95,15 +134,18 @@ static void add_piles(struct sum *sum, const struct leak_finder *finder,
                       const struct ledger_copy *ledger, bool ran_out) {
     struct attribution *attribution = finder->attribution;
     pile_list piles = piles_in(attribution, &finder->families, ledger, ran_out);
-    pile_list expected = {0};
+    pile_list of_graphs = {0};
     EACH(pile, piles) {
         uint64_t account = pile->accounts.items[0];
         bool is_one_block = pile->rises_in_blocks < 2;
         if (is_meant_to_grow(attribution, account) ||
             (is_one_block && role_of(attribution, account) == ROLE_KV_CACHE))
             continue;
-        if (is_expected_to_grow(attribution, account)) {
-            PUSH(expected, *pile);
+        if ((!ran_out && was_in_hand(attribution, pile)) ||
+            (warms_up(attribution, account) && (!ran_out || pile->rises < RISES_OF_WARMING_UP)))
+            continue;
+        if (is_of_graphs(attribution, account)) {
+            PUSH(of_graphs, *pile);
         } else if (add_place(sum, attribution, pile->accounts.items, pile->accounts.count,
                              pile->bytes, pile->rises)) {
             sum->leak.is_one_block = is_one_block;
@@ -111,7 +153,7 @@ static void add_piles(struct sum *sum, const struct leak_finder *finder,
         }
     }
     if (ran_out)
-        add_if_alone(sum, attribution, expected, ledger);
+        add_if_alone(sum, attribution, of_graphs, ledger);
 }
 
 static void add_steady_rises(struct sum *sum, const struct leak_finder *finder) {
@@ -120,7 +162,7 @@ static void add_steady_rises(struct sum *sum, const struct leak_finder *finder) 
         uint64_t account = found->accounts.items[0];
         if (accounts_of(attribution->process)->items[account].key.device == sum->leak.device &&
             !index_get(&sum->leak.accounts, account) && !is_meant_to_grow(attribution, account) &&
-            !is_expected_to_grow(attribution, account) &&
+            !is_of_graphs(attribution, account) && !warms_up(attribution, account) &&
             role_of(attribution, account) != ROLE_KV_CACHE &&
             add_place(sum, attribution, found->accounts.items, found->accounts.count,
                       found->rise.bytes, found->rise.blocks)) {
@@ -131,6 +173,22 @@ static void add_steady_rises(struct sum *sum, const struct leak_finder *finder) 
     }
 }
 
+// A whole graph is mended where its model is called, and anything else nearer to where it is made.
+static const struct frame *line_to_change(struct attribution *attribution,
+                                          const struct leak_evidence *leak) {
+    const struct origin *origin = origin_of(attribution, leak->site);
+    const struct frame *line = origin->users_line;
+    bool follows_module = false;
+    EACH(frame, origin->stack->frames) {
+        if (leak->is_of_graphs && follows_module && frame_is_users(attribution, *frame)) {
+            line = *frame;
+            follows_module = false;
+        }
+        follows_module |= frame_runs_a_pass(attribution, *frame);
+    }
+    return line && !leak->is_of_captures ? line : origin->python_line;
+}
+
 static struct leak_evidence leak_in(const struct leak_finder *finder,
                                     const struct ledger_copy *ledger, unsigned device,
                                     bool ran_out) {
@@ -139,13 +197,13 @@ static struct leak_evidence leak_in(const struct leak_finder *finder,
     add_steady_rises(&sum, finder);
     if (!sum.leak.bytes)
         return (struct leak_evidence){0};
-    const struct origin *origin = origin_of(finder->attribution, sum.leak.site);
-    const struct frame *line =
-        origin->users_line && !sum.leak.is_of_captures ? origin->users_line : origin->python_line;
-    sum.leak.place = place_of_site(finder->attribution, sum.leak.site);
-    sum.leak.python_line = line ? frame_text(line, false) : NULL;
     sum.leak.is_of_graphs =
         sum.saved_places >= PLACES_OF_A_GRAPH && sum.saved_bytes > sum.leak.bytes / 2;
+    if (sum.leak.is_of_graphs && sum.site_in_model)
+        sum.leak.site = (uint32_t)sum.site_in_model;
+    const struct frame *line = line_to_change(finder->attribution, &sum.leak);
+    sum.leak.place = place_of_site(finder->attribution, sum.leak.site);
+    sum.leak.python_line = line ? frame_text(line, false) : NULL;
     return sum.leak;
 }
 

@@ -41,9 +41,8 @@ static const char *owner_of_gradient(const struct process *process, const struct
 
 static bool is_inside_a_pass(struct attribution *attribution, const struct stack *stack) {
     EACH(frame, stack->frames)
-        EACH(rule, matches_of_frame(attribution, *frame)->rules)
-            if ((*rule)->roles[ROLE_ACTIVATIONS])
-                return true;
+        if (frame_runs_a_pass(attribution, *frame))
+            return true;
     return stack->is_of_backward;
 }
 
@@ -104,41 +103,30 @@ static bool is_for_a_segment(struct attribution *attribution, const struct failu
     return origin->is_cache;
 }
 
-// The size, such as "51.2 GiB", that ends just before `end`; 0 if there is none.
-static uint64_t size_before(const char *whole, const char *end) {
+// The size, such as "51.2 GiB", that comes just before the words; 0 if there is none.
+static uint64_t size_before(const char *whole, const char *words) {
+    const char *end = words ? strstr(whole, words) : NULL;
     const char *start = end;
-    for (int words = 0; words < 2; words++) {
+    for (int passed = 0; end && passed < 2; passed++) {
         while (start > whole && start[-1] == ' ')
             start--;
         while (start > whole && start[-1] != ' ')
             start--;
     }
     uint64_t bytes;
-    return gt_parse_size(text("%.*s", (int)(end - start), start), &bytes) ? bytes : 0;
+    return end && gt_parse_size(text("%.*s", (int)(end - start), start), &bytes) ? bytes : 0;
 }
 
-static uint64_t in_use_by_error(const struct rule_set *rules, texts exceptions) {
-    EACH(rule, rules->rules) {
-        const char *whole =
-            (*rule)->after_in_use ? rule_finds_exception(*rule, exceptions).whole : NULL;
-        const char *words = whole ? strstr(whole, (*rule)->after_in_use) : NULL;
-        if (words)
-            return size_before(whole, words);
+static void believe_pools_error(struct memory_evidence *memory, const struct subject *subject) {
+    EACH(rule, subject->attribution->rules.rules) {
+        const char *error = rule_finds_exception(*rule, subject->ending.exception.chain).whole;
+        uint64_t in_use = error ? size_before(error, (*rule)->after_in_use) : 0;
+        if (!in_use)
+            continue;
+        uint64_t reserved = GT_MIN(size_before(error, (*rule)->after_reserved), memory->device.own);
+        memory->pool.asked = true;
+        memory->pool.idle_by_its_error = minus(reserved, in_use + memory->roles[ROLE_GRAPH].bytes);
     }
-    return 0;
-}
-
-static void believe_pools_error(struct memory_evidence *memory, const struct subject *subject,
-                                holders parts) {
-    uint64_t in_use =
-        in_use_by_error(&subject->attribution->rules, subject->ending.exception.chain);
-    uint64_t reserved = 0;
-    EACH(part, parts)
-        reserved += part->origin.is_cache && part->role != ROLE_GRAPH ? part->bytes : 0;
-    if (!in_use || !origin_of(subject->attribution, memory->request.site)->is_cache)
-        return;
-    memory->pool.asked = true;
-    memory->pool.idle_by_its_error = minus(reserved, in_use);
 }
 
 struct memory_evidence memory_at_failure(subject_list subjects, const struct subject *subject,
@@ -165,7 +153,7 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
     holders parts = holdings_of(attribution, &failure->holders);
     add_holders(&memory, attribution, parts);
     if (!failure->holders.level.tensor_bytes && led_to_the_end(group->fate))
-        believe_pools_error(&memory, subject, parts);
+        believe_pools_error(&memory, subject);
     // A backward pass goes through the blocks the other way, and frees as it goes.
     bool is_backward = failure->holders.level.stage.phase == GT_PHASE_BACKWARD;
     if (!is_backward)

@@ -3,6 +3,8 @@
 enum { WORTH_ADVICE = 10 }; // as a part of what the process holds
 
 static const char *name_of(const struct keeper *keeper) {
+    if (keeper->is_of_calls)
+        return tr("the calls in progress");
     return either(keeper->expression, tr("the exception that was being handled"));
 }
 
@@ -30,6 +32,8 @@ static const char *model_text(const struct keeper *keeper) {
 }
 
 static const char *what_it_is(const struct keeper *keeper) {
+    if (keeper->is_of_calls || (keeper->kind == GT_KEEPER_TENSOR && keeper->tensors > 1))
+        return tensors_text(keeper);
     switch (keeper->kind) {
     case GT_KEEPER_TENSOR:
         return keeper->graphs ? tr("a tensor with its graph") : tr("a tensor");
@@ -55,8 +59,11 @@ static const char *keeper_text(const struct keeper *keeper) {
 
 // Of a leak, whatever keeps it; else only what a program seldom means to keep.
 static bool is_worth_advice(const struct draft *draft, const struct keeper *keeper) {
+    if (keeper->is_librarys)
+        return false;
     if (draft->verdict->kind == VERDICT_LEAK)
-        return keeper->leaked_bytes;
+        return keeper->leaked_bytes && keeper->kind != GT_KEEPER_MODEL &&
+               !strstr(keeper->expression, "…");
     return keeper->bytes >= draft->evidence->memory.device.own / WORTH_ADVICE &&
            (keeper->kind == GT_KEEPER_TRACEBACK || keeper->kind == GT_KEEPER_CYCLE || keeper->copy);
 }

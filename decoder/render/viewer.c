@@ -102,8 +102,8 @@ static json_t *tensors_json(struct writer *writer, const struct track *track) {
     for (const struct point *point = track->points; point < track->points + track->count; point++) {
         if (!point->tensor_count)
             continue;
-        struct gt_snapshot snapshot = {.tensors = point->tensors,
-                                       .tensor_count = point->tensor_count};
+        struct gt_snapshot snapshot = {
+            .level = point->level, .tensors = point->tensors, .tensor_count = point->tensor_count};
         tensor_groups groups = tensor_groups_of(writer->subject->attribution, &snapshot, false);
         groups = tensor_groups_of_any_length(groups);
         groups.count = GT_MIN(groups.count, share_of(writer, TENSOR_GROUPS));

@@ -177,6 +177,7 @@ static void record_state(struct failure_tracker *tracker, struct failure *failur
     forget_holders(failure);
     if (kept) {
         failure->holders = kept->holders;
+        failure->ledger = ledger_copy_of_kept(kept);
         return;
     }
     take_holders(tracker, failure);

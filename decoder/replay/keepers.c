@@ -13,10 +13,10 @@ static void begin(struct keeper_search *search, struct gt_ledger *ledger, uint64
 
 void keeper_search_see(struct keeper_search *search, struct gt_ledger *ledger,
                        const struct gt_event *event) {
-    if (!event->object)
+    if (!event->object || !search->time) // its first event may have left the ring
         begin(search, ledger, event->time);
     const struct gt_block *block = gt_ledger_tensor_at(ledger, event->address);
-    if (!event->object || !search->time || !block || search->kept_count == KEPT_LIMIT)
+    if (!event->object || !block || search->kept_count == KEPT_LIMIT)
         return;
     require_memory(gt_array_grow(&search->kept, search->kept_count, sizeof *search->kept));
     search->kept[search->kept_count++] = (struct kept_tensor){

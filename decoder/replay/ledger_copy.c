@@ -1,5 +1,7 @@
 #include "decoder/replay/ledger_copy.h"
 
+#include <string.h>
+
 struct ledger_copy *ledger_copy_create(const struct gt_ledger *ledger, uint8_t device) {
     struct ledger_copy *copy = calloc(1, sizeof *copy);
     require_memory(copy && gt_tensors_list(&ledger->tensors, &ledger->accounts, device, GT_NOW,
@@ -17,6 +19,17 @@ struct ledger_copy *ledger_copy_create(const struct gt_ledger *ledger, uint8_t d
         copy->fullest_pass = own->fullest_pass;
         copy->most_in_earlier_passes = own->most_in_earlier_passes;
     }
+    return copy;
+}
+
+struct ledger_copy *ledger_copy_of_kept(const struct gt_kept_event *kept) {
+    if (!kept->growth_count)
+        return NULL;
+    struct ledger_copy *copy = calloc(1, sizeof *copy);
+    require_memory(copy && (copy->growths = calloc(kept->growth_count, sizeof *copy->growths)));
+    memcpy(copy->growths, kept->growths, kept->growth_count * sizeof *copy->growths);
+    copy->growth_count = kept->growth_count;
+    copy->rounds = kept->rounds;
     return copy;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/util/list.h"
-#include "ledger/ledger.h"
+#include "ledger/summary.h"
 
 struct ledger_copy {
     struct gt_tensor_list tensors;
@@ -15,4 +15,6 @@ struct ledger_copy {
 
 // Not in the arena, since a server may survive millions of failures.
 struct ledger_copy *ledger_copy_create(const struct gt_ledger *ledger, uint8_t device);
+// Of a failure that has left the ring, only the growths are known. NULL if there were none.
+struct ledger_copy *ledger_copy_of_kept(const struct gt_kept_event *kept);
 void ledger_copy_destroy(struct ledger_copy *copy);

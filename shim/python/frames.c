@@ -265,6 +265,10 @@ uint64_t gt_python_hash(struct gt_module_stack *modules) {
     return read_frames(layout, thread_state, NULL, modules);
 }
 
+int gt_python_line_of(const struct gt_python_frame *frame) {
+    return interpreter.line_of(frame->code, frame->offset);
+}
+
 // Calls on one line differ by their offsets. That of a module is never specialised.
 uint64_t gt_python_place(const struct gt_python_stack *stack) {
     enum { UP_TO_THE_CALLER = 3 };
@@ -272,7 +276,7 @@ uint64_t gt_python_place(const struct gt_python_stack *stack) {
     for (size_t i = 1; i < stack->count; i++) {
         const struct gt_python_frame *frame = &stack->frames[i];
         bool is_caller = i + 1 == UP_TO_THE_CALLER;
-        int where = is_caller ? frame->offset : interpreter.line_of(frame->code, frame->offset);
+        int where = is_caller ? frame->offset : gt_python_line_of(frame);
         place = gt_hash_pair(gt_hash_pair(place, frame->code), (uint64_t)where);
     }
     return place;
@@ -326,7 +330,7 @@ uint32_t gt_python_intern(const struct gt_python_stack *stack, size_t depth, uin
     for (size_t i = GT_MIN(stack->count, depth); i-- > 0;) {
         const struct gt_python_frame *frame = &stack->frames[i];
         uint32_t class_note = frame->module_type ? gt_python_class(frame->module_type) : 0;
-        int line = interpreter.line_of(frame->code, frame->offset);
+        int line = gt_python_line_of(frame);
         node = GT_INTERN(.kind = GT_NOTE_PYTHON,
                          GT_NUMBERS(node, gt_python_function(frame->code),
                                     (uint64_t)GT_MAX(line, 0), class_note, frame->is_entry));

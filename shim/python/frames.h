@@ -29,6 +29,7 @@ void gt_python_capture(struct gt_python_stack *stack, struct gt_module_stack *mo
 // Tells one call in the source from another. Unlike the stack's hash, it stays the same while the
 // interpreter specialises its code.
 uint64_t gt_python_place(const struct gt_python_stack *stack);
+int gt_python_line_of(const struct gt_python_frame *frame);
 // The innermost, for variables.h; 0 if there is none.
 uintptr_t gt_python_own_frame(void);
 // Under the notes lock. Notes at most the innermost `depth` frames, on top of the note `caller`.

@@ -7,7 +7,8 @@
 #include <string.h>
 
 // About 100 MiB of this search's own memory.
-enum { OBJECT_LIMIT = 2000000, MODEL_DEPTH = 32, BETWEEN_LOOKS_AT_THE_CLOCK = 1024 };
+enum { OBJECT_LIMIT = 2000000, MODEL_DEPTH = 32, BETWEEN_LOOKS_AT_THE_CLOCK = 64 };
+enum { FRUITLESS_LIMIT = 10000 };
 
 bool gt_python_is_tracked(uintptr_t object) {
     if (!gt_python_has_flag(object, GT_PY_FLAG_COLLECTED))
@@ -56,11 +57,13 @@ enum gt_object_kind gt_heap_kind_of(struct gt_heap *heap, uintptr_t object) {
 }
 
 bool gt_heap_is_late(struct gt_heap *heap) {
+    if (++heap->ticks % BETWEEN_LOOKS_AT_THE_CLOCK)
+        return heap->has_stopped;
     return heap->has_stopped |= gt_clock(CLOCK_MONOTONIC_COARSE) > heap->deadline;
 }
 
-static bool is_new(const struct gt_heap *heap, uintptr_t object) {
-    return !heap->has_stopped && gt_python_is_tracked(object) &&
+static bool is_new(struct gt_heap *heap, uintptr_t object) {
+    return !gt_heap_is_late(heap) && gt_python_is_tracked(object) &&
            !gt_map_get(&heap->positions, object);
 }
 
@@ -68,9 +71,7 @@ static bool append(struct gt_heap *heap, struct gt_heap_node node) {
     if (!is_new(heap, node.object))
         return false;
     node.kind = (uint8_t)gt_heap_kind_of(heap, node.object);
-    if (heap->count == OBJECT_LIMIT ||
-        (heap->count % BETWEEN_LOOKS_AT_THE_CLOCK == 0 && gt_heap_is_late(heap)) ||
-        !gt_array_grow(&heap->nodes, heap->count, sizeof node) ||
+    if (heap->count == OBJECT_LIMIT || !gt_array_grow(&heap->nodes, heap->count, sizeof node) ||
         !gt_map_put(&heap->positions, node.object, heap->count + 1)) {
         heap->has_stopped = true;
         return false;
@@ -97,10 +98,13 @@ static void claim_parts(struct gt_heap *heap, size_t model, unsigned depth) {
         if (!append_part(heap, model, dicts[i]))
             continue;
         struct gt_python_items items = gt_python_items_of(dicts[i]);
-        for (uintptr_t key, value; gt_python_next_item(&items, &key, &value);)
-            if (append_part(heap, dict, value) &&
-                heap->nodes[heap->count - 1].kind == GT_OBJECT_MODEL)
+        for (uintptr_t key, value; gt_python_next_item(&items, &key, &value);) {
+            if (!append_part(heap, dict, value))
+                continue;
+            heap->nodes[heap->count - 1].is_buffer = dicts[i] == parts.buffers;
+            if (heap->nodes[heap->count - 1].kind == GT_OBJECT_MODEL)
                 claim_parts(heap, heap->count - 1, depth + 1);
+        }
     }
 }
 
@@ -122,20 +126,21 @@ void gt_heap_close(struct gt_heap *heap, uintptr_t object) {
            (struct gt_heap_node){.object = object, .parent = GT_NO_PARENT, .is_closed = true});
 }
 
-// A class is reached by its name, and not through one of its objects.
+// A class is reached by its name, and not through one of its objects. A dataset of strings or
+// numbers is left after its first items, so that there is time for the rest.
 static int reach(uintptr_t object, void *context) {
     struct gt_heap *heap = context;
     const struct gt_heap_node *parent = &heap->nodes[heap->followed];
+    heap->fruitless = gt_python_is_tracked(object) ? 0 : heap->fruitless + 1;
     if (object != gt_word_at(parent->object + GT_PY_TYPE))
         add(heap, (struct gt_heap_node){
                       .object = object, .parent = (uint32_t)heap->followed, .root = parent->root});
-    return heap->has_stopped;
+    return heap->has_stopped || heap->fruitless > FRUITLESS_LIMIT;
 }
 
 void gt_heap_follow(struct gt_heap *heap) {
     for (; heap->followed < heap->count && !heap->has_stopped; heap->followed++) {
-        if (heap->followed % BETWEEN_LOOKS_AT_THE_CLOCK == 0)
-            gt_heap_is_late(heap);
+        heap->fruitless = 0;
         if (!heap->nodes[heap->followed].is_closed)
             gt_python_traverse(heap->nodes[heap->followed].object, reach, heap);
     }

@@ -31,7 +31,8 @@ struct gt_heap_node {
     uint32_t parent, root;
     uint8_t kind;
     bool is_part_of_model; // a parameter, a buffer, or what lies between them and their model
-    bool is_closed;        // its references are not followed
+    bool is_buffer;
+    bool is_closed; // its references are not followed
 };
 
 struct gt_heap {
@@ -41,7 +42,8 @@ struct gt_heap {
     size_t root_count;
     struct gt_map positions; // by object, plus 1
     struct gt_map kinds;     // by type
-    uint64_t deadline;
+    uint64_t deadline, ticks;
+    size_t fruitless; // references in a row that can lead to no tensor
     bool has_stopped; // for lack of time or memory
 };
 

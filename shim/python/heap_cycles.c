@@ -68,10 +68,11 @@ static struct unreached *find(const struct sweep *sweep, uintptr_t object) {
 }
 
 static int discount(uintptr_t object, void *context) {
-    struct unreached *found = find(context, object);
+    struct sweep *sweep = context;
+    struct unreached *found = find(sweep, object);
     if (found)
         found->outside_references--;
-    return 0;
+    return gt_heap_is_late(sweep->heap);
 }
 
 static int mark_in_use(uintptr_t object, void *context) {
@@ -81,7 +82,7 @@ static int mark_in_use(uintptr_t object, void *context) {
         found->is_in_use = true;
         sweep->to_visit[sweep->to_visit_count++] = (size_t)(found - sweep->items);
     }
-    return 0;
+    return gt_heap_is_late(sweep->heap);
 }
 
 static void find_those_in_use(struct sweep *sweep) {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NAME_SIZE = 64, KEY_SIZE = 32, DEPTH_LIMIT = 24, SEARCHED_ITEMS = 1 << 20 };
+enum { NAME_SIZE = 64, LONGEST_NAME = 40, DEPTH_LIMIT = 24, SEARCHED_ITEMS = 1 << 20 };
 
 static void append(char *out, size_t size, const char *before, const char *text,
                    const char *after) {
@@ -26,9 +26,17 @@ static bool is_text(uintptr_t object) {
     return gt_python_has_flag(object, GT_PY_FLAG_TEXT);
 }
 
+// A key may be the user's data, such as a prompt. Only one that could be a name is told.
+static bool read_name(uintptr_t key, char *name) {
+    static const char of_names[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    return is_text(key) && gt_python_text(key, name, NAME_SIZE) && *name &&
+           strlen(name) < LONGEST_NAME && !name[strspn(name, of_names)];
+}
+
 static void append_attribute(char *out, size_t size, uintptr_t key) {
     char name[NAME_SIZE];
-    if (!is_text(key) || !gt_python_text(key, name, sizeof name))
+    if (!read_name(key, name))
         append_gap(out, size);
     else if (name[0] >= '0' && name[0] <= '9')
         append(out, size, "[", name, "]");
@@ -42,17 +50,12 @@ static void append_index(char *out, size_t size, long index) {
     append(out, size, "[", digits, "]");
 }
 
-// A key may be the user's data, such as a prompt. Only one that could be a name is told.
 static void append_key(char *out, size_t size, uintptr_t key) {
-    static const char of_names[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
     long (*number_of)(uintptr_t, int *) =
         (long (*)(uintptr_t, int *))gt_lookup_global("PyLong_AsLongAndOverflow");
     char name[NAME_SIZE] = "";
     int overflow = 0;
-    if (is_text(key))
-        gt_python_text(key, name, sizeof name);
-    if (*name && strlen(name) < KEY_SIZE && !name[strspn(name, of_names)])
+    if (read_name(key, name))
         append(out, size, "['", name, "']");
     else if (key && number_of &&
              gt_word_at(key + GT_PY_TYPE) == (uintptr_t)gt_lookup_global("PyLong_Type"))

@@ -93,7 +93,8 @@ static void add_locals(struct search *search, uintptr_t frame, bool with_models)
 static void add_globals(struct search *search, uintptr_t globals, struct gt_heap_root root,
                         bool with_private) {
     struct gt_python_items items = gt_python_items_of(globals);
-    for (uintptr_t value; gt_python_next_item(&items, &root.name, &value);)
+    for (uintptr_t value;
+         !gt_heap_is_late(search->heap) && gt_python_next_item(&items, &root.name, &value);)
         if (gt_python_has_flag(root.name, GT_PY_FLAG_TEXT) &&
             (with_private || !is_private(root.name)))
             gt_heap_add_root(search->heap, value, root);

@@ -22,14 +22,15 @@ struct branch {
 };
 
 // Counts from the leaves up.
-static void find_branches(const struct gt_heap *heap, struct branch *branches,
+static void find_branches(struct gt_heap *heap, struct branch *branches,
                           const struct gt_keeper_search *search, uint64_t deadline) {
     for (size_t i = heap->count; i-- > 0;) {
-        const struct gt_heap_node *node = &heap->nodes[i];
+        struct gt_heap_node *node = &heap->nodes[i];
         struct branch *branch = &branches[i];
         if (node->kind == GT_OBJECT_TENSOR && !node->is_closed &&
             gt_clock(CLOCK_MONOTONIC_COARSE) < deadline && search->is_wanted(node->object)) {
             branch->leads_to_tensor = branch->is_tensor = true;
+            node->is_part_of_model &= !node->is_buffer || !search->stands_out(node->object);
             branch->has_weights |= node->is_part_of_model;
         }
         branch->has_traceback |= node->kind == GT_OBJECT_TRACEBACK;

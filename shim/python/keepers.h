@@ -10,6 +10,7 @@ struct gt_keeper_search {
     // Told of each tensor with its KEEPER note, under no lock. Returns whether to go on.
     bool (*found)(uintptr_t tensor, uint32_t keeper, void *context);
     bool (*is_wanted)(uintptr_t tensor);
+    bool (*stands_out)(uintptr_t buffer); // so it is named, and not taken for a part of its model
     void *context;
 };
 

@@ -220,6 +220,8 @@ enum {
     GT_PY_WEAK_REFERENT = 16,
     GT_PY_COLLECTOR_HEADER = 16,  // before an object; it begins with a link to the next one's
     GT_PY_FRAME_OBJECT_DATA = 24, // from 3.11
+    GT_PY_CODE_FREE = 80,         // before 3.11
+    GT_PY_CODE_CELLS = 88,        // likewise
     GT_PY_FIRST_C_OWNER = 3,      // frames with this owner or above only mark an interpreter call
     GT_PY_REFERENCE_TAGS = 3,
     GT_PY_EXCEPTION_ARGUMENTS = 24,

@@ -21,9 +21,22 @@ uintptr_t gt_python_outermost_call(void) {
     return frame;
 }
 
-static void offer(struct gt_python_arguments *arguments, uintptr_t value) {
-    if (!arguments->first_tensor && gt_type_is_tensor(gt_safe_word(value + GT_PY_TYPE)))
-        arguments->first_tensor = value;
+static bool is_tensor(uintptr_t object) {
+    return gt_type_is_tensor(gt_safe_word(object + GT_PY_TYPE));
+}
+
+static void offer(struct gt_python_arguments *arguments, uintptr_t value, bool may_be_tuple) {
+    if (arguments->tensor_count == GT_COUNT(arguments->tensors))
+        return;
+    if (is_tensor(value)) {
+        arguments->tensors[arguments->tensor_count++] = value;
+        arguments->first_tensor = arguments->first_tensor ? arguments->first_tensor : value;
+    }
+    size_t count = may_be_tuple && gt_python_has_flag(value, GT_PY_FLAG_TUPLE)
+                       ? gt_word_at(value + GT_PY_SIZE)
+                       : 0;
+    for (size_t i = 0; i < GT_MIN(count, GT_COUNT(arguments->tensors)); i++)
+        offer(arguments, gt_word_at(value + gt_python->tuple_items + i * sizeof value), false);
 }
 
 static bool names_a_cache(const char *name) {
@@ -35,7 +48,7 @@ struct gt_python_arguments gt_python_arguments_of_call(uintptr_t frame) {
     uintptr_t tuple = gt_python_local(frame, POSITIONAL);
     size_t count = gt_python_has_flag(tuple, GT_PY_FLAG_TUPLE) ? gt_word_at(tuple + GT_PY_SIZE) : 0;
     for (size_t i = 0; i < GT_MIN(count, (size_t)ARGUMENTS_LOOKED_AT); i++)
-        offer(&arguments, gt_word_at(tuple + gt_python->tuple_items + i * sizeof tuple));
+        offer(&arguments, gt_word_at(tuple + gt_python->tuple_items + i * sizeof tuple), true);
 
     uintptr_t dict = gt_python_local(frame, KEYWORDS);
     struct gt_python_items items =
@@ -45,12 +58,10 @@ struct gt_python_arguments gt_python_arguments_of_call(uintptr_t frame) {
         char name[24];
         gt_python_text(key, name, sizeof name);
         // transformers passes these in no fixed order.
-        if (strcmp(name, "input_ids") == 0 || strcmp(name, "decoder_input_ids") == 0) {
-            struct gt_python_arguments tokens = {0};
-            offer(&tokens, value);
-            arguments.first_tensor = tokens.first_tensor ? value : arguments.first_tensor;
-        }
-        offer(&arguments, value);
+        if ((strcmp(name, "input_ids") == 0 || strcmp(name, "decoder_input_ids") == 0) &&
+            is_tensor(value))
+            arguments.first_tensor = value;
+        offer(&arguments, value, true);
         arguments.is_generating |= names_a_cache(name);
     }
     while (!arguments.is_generating && (frame = gt_python_caller_of(frame)))
@@ -77,4 +88,16 @@ bool gt_python_has_optimizer(uintptr_t frame) {
         gt_python_item_named(gt_python_items_of(gt_python_globals_of(frame)), "torch");
     uintptr_t base = gt_python_attribute(gt_python_attribute(torch, "optim"), "Optimizer");
     return base && has_made_one(base, CLASS_DEPTH);
+}
+
+bool gt_python_is_in_optimizer(void) {
+    for (uintptr_t frame = gt_python_own_frame(); frame; frame = gt_python_caller_of(frame)) {
+        char file[1024];
+        if (gt_python_frame_runs(frame, "wrapper") &&
+            gt_python_text(gt_word_at(gt_python_code_of(frame) + gt_python->code_file), file,
+                           sizeof file) &&
+            strstr(file, "/optim/optimizer.py"))
+            return true;
+    }
+    return false;
 }

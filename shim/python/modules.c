@@ -48,7 +48,7 @@ struct known_module {
 static struct {
     struct gt_shared_map known;        // by address
     struct gt_shared_map folded;       // by instance, where that is another
-    struct gt_shared_map paths;        // by instance, for modules that have children
+    struct gt_shared_map paths;        // by instance
     struct gt_shared_map futile_walks; // by class: those that did not find a module of it
     size_t known_count;
     uint8_t *spare_memory;
@@ -56,7 +56,8 @@ static struct {
     unsigned futile_walk_count;
     uint64_t checked_at;
     uint32_t walk;
-    uint32_t model; // the note of the tree that is being walked
+    uint32_t model;   // the note of the tree that is being walked
+    bool is_nameless; // no variable holds it
     size_t visited;
     char path[PATH_SIZE];
 } tree;
@@ -269,6 +270,9 @@ static void walk(uintptr_t module, size_t length, unsigned depth, struct gt_labe
     struct known_module *known = parts.children || !depth ? look_closely(module, &parts) : NULL;
     if (!known || known->last_walk == tree.walk)
         return; // a module that two parents share keeps its first name
+    if (depth && tree.is_nameless && known->has_path && known->progress == LABELLED &&
+        known->model != tree.model)
+        return; // so does one in a slice of its model, such as model[:-1]
     known->last_walk = tree.walk;
     known->model = tree.model;
     tree.path[length] = 0;
@@ -277,7 +281,7 @@ static void walk(uintptr_t module, size_t length, unsigned depth, struct gt_labe
         label_module(known, &parts, labels);
 
     struct gt_python_items items = gt_python_items_of(parts.children);
-    if (items.count && known->has_path)
+    if (known->has_path)
         keep_path(known->instance, length);
     for (uintptr_t key, child; depth < DEPTH_LIMIT && length + 8 < PATH_SIZE &&
                                tree.visited++ < WALK_LIMIT &&
@@ -324,6 +328,7 @@ static uint32_t note_model(uintptr_t thread_state, uintptr_t module, bool is_cal
     char class_name[NAME_SIZE];
     char variable[NAME_SIZE];
     gt_python_variable_of(thread_state, module, variable, sizeof variable);
+    tree.is_nameless = !*variable;
     gt_python_type_name(gt_word_at(module + GT_PY_TYPE), class_name, sizeof class_name);
     return GT_INTERN(.kind = GT_NOTE_INSTANCE, GT_NUMBERS(0, 0, is_called),
                      .texts = {gt_text_of(class_name), gt_text_of(variable)});
@@ -332,6 +337,7 @@ static uint32_t note_model(uintptr_t thread_state, uintptr_t module, bool is_cal
 static void walk_from(uintptr_t thread_state, uintptr_t module, const struct known_module *root,
                       struct gt_labels *labels) {
     size_t length = start_path_at(root);
+    tree.is_nameless = false;
     tree.model = length ? root->model : note_model(thread_state, module, labels->items);
     tree.walk++;
     tree.visited = 0;

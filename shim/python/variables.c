@@ -37,12 +37,20 @@ bool gt_python_frame_runs(uintptr_t frame, const char *name) {
            memcmp((const void *)(own + gt_python->ascii_data), name, length) == 0;
 }
 
-static uintptr_t names_of(uintptr_t frame) {
-    return gt_word_at(gt_python_code_of(frame) + gt_python->code_variables);
+// Before 3.11, cells and free variables have lists of their own, and follow the others.
+enum { LISTS = 3 };
+
+static uintptr_t names_of(uintptr_t frame, size_t list) {
+    static const uint16_t offsets[LISTS] = {0, GT_PY_CODE_CELLS, GT_PY_CODE_FREE};
+    return gt_word_at(gt_python_code_of(frame) +
+                      (list ? offsets[list] : gt_python->code_variables));
 }
 
 size_t gt_python_local_count(uintptr_t frame) {
-    return gt_word_at(names_of(frame) + GT_PY_SIZE);
+    size_t count = 0;
+    for (size_t list = 0; list < (gt_python->minor < 11 ? LISTS : 1); list++)
+        count += gt_word_at(names_of(frame, list) + GT_PY_SIZE);
+    return count;
 }
 
 uintptr_t gt_python_local(uintptr_t frame, size_t position) {
@@ -55,5 +63,8 @@ uintptr_t gt_python_local(uintptr_t frame, size_t position) {
 }
 
 uintptr_t gt_python_local_name(uintptr_t frame, size_t position) {
-    return gt_word_at(names_of(frame) + gt_python->tuple_items + position * sizeof frame);
+    size_t list = 0;
+    for (; list + 1 < LISTS && position >= gt_word_at(names_of(frame, list) + GT_PY_SIZE); list++)
+        position -= gt_word_at(names_of(frame, list) + GT_PY_SIZE);
+    return gt_word_at(names_of(frame, list) + gt_python->tuple_items + position * sizeof frame);
 }

@@ -13,6 +13,10 @@ static bool is_taken;
 static struct {
     uint64_t step;
     bool has_optimizer, has_modules;
+    bool has_trained; // there has been a backward pass or an update
+    bool has_pass;    // in this step
+    bool built_graph; // the last pass did
+    uint64_t wonderings;
     bool is_updated; // the step is over, and the next has not begun
     bool is_open;    // calls can still join the pass
     uintptr_t first_module;
@@ -80,11 +84,11 @@ static void emit(struct gt_thread *thread, struct gt_event event, enum gt_phase 
     gt_emit(thread, &event);
 }
 
-static uint64_t elements_of(const struct gt_shape *shape) {
-    uint64_t elements = shape ? 1 : 0;
-    for (uint32_t i = 0; shape && i < shape->count; i++)
-        elements *= shape->dimensions[i];
-    return elements;
+// Graphs that pile up before any training are no micro-batches, optimizer or not.
+static bool begins_step(const struct gt_model_call *call) {
+    if (!steps.step || steps.is_updated || !steps.has_optimizer)
+        return true;
+    return !steps.has_trained && steps.built_graph && call->builds_graph;
 }
 
 void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *call) {
@@ -97,9 +101,10 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
     enum gt_phase phase = phase_of(call, batch, length);
     steps.batch = batch;
     steps.length = length;
-    steps.has_optimizer |= call->has_optimizer;
     steps.has_modules |= call->module != 0;
-    steps.step += !steps.step || steps.is_updated || !steps.has_optimizer;
+    steps.step += begins_step(call);
+    steps.has_pass = true;
+    steps.built_graph = call->builds_graph;
     steps.is_updated = false;
     steps.is_open = true;
     steps.first_module = call->module;
@@ -108,7 +113,7 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
     GT_STORE(gt_position.pass, gt_position.pass + 1);
     emit(thread,
          (struct gt_event){.object = input,
-                           .stream = elements_of(call->input),
+                           .stream = gt_shape_elements(call->input),
                            .flags = call->builds_graph ? 0 : GT_EVENT_NO_GRADIENTS},
          phase);
     give_back();
@@ -127,16 +132,42 @@ void gt_steps_enter(struct gt_thread *thread, enum gt_phase phase) {
         return;
     steps.step = GT_MAX(steps.step, 1U);
     steps.is_open = false;
-    if (phase == GT_PHASE_OPTIMIZER)
-        steps.has_optimizer = steps.is_updated = true;
+    steps.has_trained = true;
     if (phase != gt_position.phase)
         emit(thread, (struct gt_event){0}, phase);
     give_back();
 }
 
+// One that is given a closure comes before its step's first pass, and so ends the step before.
+void gt_steps_update(struct gt_thread *thread) {
+    if (!take())
+        return;
+    steps.has_optimizer = true;
+    steps.is_updated |= steps.has_pass;
+    steps.has_pass = false;
+    give_back();
+    gt_steps_enter(thread, GT_PHASE_OPTIMIZER);
+}
+
+void gt_steps_note_training(void) {
+    GT_STORE(steps.has_trained, true);
+}
+
+// It is asked in the first passes, and in the first that follow a backward pass.
 bool gt_steps_wonder_about_optimizer(void) {
-    return !GT_LOAD(steps.has_optimizer) && GT_LOAD(gt_position.pass) - 1 < PASSES_OF_WONDERING &&
-           GT_LOAD(gt_position.phase) == GT_PHASE_NONE;
+    uint64_t pass = GT_LOAD(gt_position.pass);
+    if (GT_LOAD(steps.has_optimizer) || !pass)
+        return false;
+    return pass < PASSES_OF_WONDERING ||
+           (GT_LOAD(steps.has_trained) &&
+            __atomic_fetch_add(&steps.wonderings, 1, __ATOMIC_RELAXED) < PASSES_OF_WONDERING);
+}
+
+bool gt_steps_continues_pass(const struct gt_model_call *call) {
+    if (call->has_optimizer)
+        GT_STORE(steps.has_optimizer, true);
+    return call->is_given_graph && call->builds_graph && GT_LOAD(steps.is_open) &&
+           (GT_LOAD(steps.has_optimizer) || GT_LOAD(steps.has_trained));
 }
 
 void gt_steps_abandon_pass(void) {

@@ -15,6 +15,7 @@ struct gt_model_call {
     // Only one that begins a pass needs the rest.
     bool is_generating; // it is called from `generate`, or given a cache
     bool has_optimizer;
+    bool is_given_graph;          // an argument is a result of the open pass
     const struct gt_shape *input; // or NULL
     uintptr_t input_data;
 };
@@ -22,11 +23,17 @@ struct gt_model_call {
 // A loss, a second model, or the same model from another line, belongs to the pass that is open.
 bool gt_steps_would_begin_pass(const struct gt_model_call *call);
 void gt_steps_join_pass(const struct gt_model_call *call);
+// Asked before a pass begins. In training, a loop that feeds a model its own results is one pass.
+bool gt_steps_continues_pass(const struct gt_model_call *call);
 void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *call);
 // In a program without modules, a pass begins with its graph.
 void gt_steps_graph_grows(struct gt_thread *thread);
 // BACKWARD, OPTIMIZER, or NONE when one of those is over.
 void gt_steps_enter(struct gt_thread *thread, enum gt_phase phase);
+// An optimizer's step is called.
+void gt_steps_update(struct gt_thread *thread);
+// Gradients are taken inside a forward pass.
+void gt_steps_note_training(void);
 // Whether it is worth finding out if the program has an optimizer.
 bool gt_steps_wonder_about_optimizer(void);
 

@@ -43,6 +43,8 @@ static void compare_frames(const struct gt_python_layout *layout) {
     SAME(layout->frame_entry, 0);
     SAME(layout->frame_globals, offsetof(PyFrameObject, f_globals));
     SAME(layout->code_variables, offsetof(PyCodeObject, co_varnames));
+    SAME(GT_PY_CODE_FREE, offsetof(PyCodeObject, co_freevars));
+    SAME(GT_PY_CODE_CELLS, offsetof(PyCodeObject, co_cellvars));
 #else
     SAME(layout->frame_globals, offsetof(_PyInterpreterFrame, f_globals));
     SAME(layout->code_variables, offsetof(PyCodeObject, co_localsplusnames));

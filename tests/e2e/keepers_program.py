@@ -47,7 +47,7 @@ class Trainer:
     def fit(self):
         recent = collections.deque([Tensor(12), Tensor(12)])
         assert runtime.cudaMalloc(ctypes.byref(segment), ctypes.c_size_t(15000 * MIB)) == 2
-        print("out of memory", len(recent), flush=True)
+        print("out of memory", (lambda: len(recent))(), flush=True)
         raise MemoryError("CUDA out of memory")
 
 

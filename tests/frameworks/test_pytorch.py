@@ -122,4 +122,5 @@ def test_a_library_asks_and_the_idle_cache_holds(torch):
 
 def test_weights_that_were_made_outside_their_module_get_its_path(torch):
     holders = torch("plain.py", "assigned_weights").device["holders"]
-    assert {"role": "weights", "layer": "blocks.*.*", "bytes": 12 * (4 * MIB + 4096)} in holders
+    held = {(holder["role"], holder["layer"]): holder["bytes"] for holder in holders}
+    assert held["weights", "blocks.*.*"] == 12 * (4 * MIB + 4096)

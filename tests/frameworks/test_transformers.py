@@ -15,7 +15,8 @@ def test_training_names_every_role(torch):
     assert roles["optimizer"] == approx(2 * weights, rel=0.01)
     assert roles.get("other", 0) < 0.05 * run.device["peak_bytes"]
     assert "transformer.h.*.mlp.c_fc" in run.holders()
-    assert run.holders("--unfold")["transformer.h.7.mlp.c_fc"] == approx(769 * 3072 * 4, rel=0.12)
+    with_gradient = run.holders("--unfold")["transformer.h.7.mlp.c_fc"]
+    assert with_gradient == approx(2 * 769 * 3072 * 4, rel=0.12)
 
 
 def test_generation_names_the_cache(torch):

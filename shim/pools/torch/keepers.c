@@ -13,7 +13,7 @@
 
 // Giving the memory back takes the rest of the two seconds that are promised.
 static const uint64_t time_limit_ns = 1700000000;
-enum { TENSOR_LIMIT = 100000, TENSOR_WORDS = 8, NODE_WORDS = 18, EDGE_LIMIT = 4096 };
+enum { TENSOR_LIMIT = 100000, NODE_WORDS = 18, EDGE_LIMIT = 4096 };
 
 struct recorder {
     struct gt_thread *thread;
@@ -23,24 +23,6 @@ struct recorder {
     uintptr_t *met;              // the nodes of this graph
     size_t met_count;
 };
-
-static struct gt_node node_at(uintptr_t address) {
-    struct gt_node node = gt_nodes_find(address);
-    return node.address && !node.is_accumulator && gt_safe_word(address) == node.type
-               ? node
-               : (struct gt_node){0};
-}
-
-// The layouts of AutogradMeta and Node change too, so their first words are searched for what leads
-// to a known node.
-static struct gt_node node_of(uintptr_t tensor) {
-    uintptr_t words[TENSOR_WORDS];
-    if (gt_safe_read(gt_torch_autograd_part_of(tensor), words, sizeof words))
-        for (size_t i = 0; i < TENSOR_WORDS; i++)
-            if (node_at(words[i]).address)
-                return node_at(words[i]);
-    return (struct gt_node){0};
-}
 
 static void meet(struct recorder *recorder, struct gt_node node, uint32_t *oldest) {
     uint64_t known = gt_map_get(&recorder->oldest_passes, node.address);
@@ -62,7 +44,7 @@ static void meet_earlier_nodes(struct recorder *recorder, uintptr_t node, uint32
             !gt_safe_read(words[i], edges, size))
             continue;
         for (size_t j = 0; j < size / sizeof *edges; j++) {
-            struct gt_node earlier = node_at(edges[j]);
+            struct gt_node earlier = gt_nodes_find_live(edges[j]);
             if (earlier.address)
                 meet(recorder, earlier, oldest);
         }
@@ -87,9 +69,16 @@ static bool is_on_a_device(uintptr_t tensor) {
     return !gt_torch_describe(gt_impl_of_tensor(tensor)).is_on_host;
 }
 
+static bool is_large_or_has_graph(uintptr_t buffer) {
+    enum { MANY_ELEMENTS = 1 << 22 };
+    struct gt_torch_tensor tensor = gt_torch_describe(gt_impl_of_tensor(buffer));
+    return gt_shape_elements(&tensor.shape) >= MANY_ELEMENTS ||
+           gt_nodes_of_tensor(gt_impl_of_tensor(buffer)).address;
+}
+
 static bool record_tensor(uintptr_t tensor, uint32_t keeper, void *context) {
     struct recorder *recorder = context;
-    struct gt_node last = node_of(gt_impl_of_tensor(tensor));
+    struct gt_node last = gt_nodes_of_tensor(gt_impl_of_tensor(tensor));
     gt_notes_lock();
     uintptr_t data = gt_tensor_data(tensor);
     gt_notes_unlock();
@@ -107,11 +96,13 @@ void gt_torch_record_keepers(struct gt_thread *thread, uintptr_t exception) {
     struct recorder recorder = {.thread = thread,
                                 .deadline = gt_clock(CLOCK_MONOTONIC_COARSE) + time_limit_ns};
     GT_EMIT(thread, .op = GT_OP_KEPT, .device = GT_DEVICE_UNKNOWN);
-    bool is_whole = gt_python_find_keepers(&(struct gt_keeper_search){.exception = exception,
-                                                                      .deadline = recorder.deadline,
-                                                                      .found = record_tensor,
-                                                                      .is_wanted = is_on_a_device,
-                                                                      .context = &recorder});
+    bool is_whole =
+        gt_python_find_keepers(&(struct gt_keeper_search){.exception = exception,
+                                                          .deadline = recorder.deadline,
+                                                          .found = record_tensor,
+                                                          .is_wanted = is_on_a_device,
+                                                          .stands_out = is_large_or_has_graph,
+                                                          .context = &recorder});
     gt_fact(GT_FACT_KEEPERS, "%s", is_whole ? "all" : "some");
     gt_map_deinit(&recorder.oldest_passes);
     free(recorder.met);

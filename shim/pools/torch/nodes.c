@@ -1,5 +1,8 @@
 #include "shim/pools/torch/nodes.h"
 
+#include "shim/base/safe_read.h"
+#include "shim/pools/torch/tensor.h"
+
 #include <sys/mman.h>
 
 // Nodes are hundreds of bytes long, so neighbours on the heap go to neighbouring sets.
@@ -60,4 +63,21 @@ struct gt_node gt_nodes_find(uintptr_t address) {
         if (set[way].address == address)
             return set[way];
     return (struct gt_node){0};
+}
+
+struct gt_node gt_nodes_find_live(uintptr_t address) {
+    struct gt_node node = gt_nodes_find(address);
+    return node.address && !node.is_accumulator && gt_safe_word(address) == node.type
+               ? node
+               : (struct gt_node){0};
+}
+
+// The layout of AutogradMeta differs between releases, so its first words are searched.
+struct gt_node gt_nodes_of_tensor(uintptr_t tensor) {
+    uintptr_t words[8];
+    struct gt_node node = {0};
+    if (gt_safe_read(gt_torch_autograd_part_of(tensor), words, sizeof words))
+        for (size_t i = 0; i < GT_COUNT(words) && !node.address; i++)
+            node = gt_nodes_find_live(words[i]);
+    return node;
 }

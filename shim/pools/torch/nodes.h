@@ -17,4 +17,7 @@ struct gt_node {
 void gt_nodes_add(struct gt_node node);
 // Its address is 0 if it is not known.
 struct gt_node gt_nodes_find(uintptr_t address);
+// These check that it is still there, and pass over accumulators. The tensor is a TensorImpl.
+struct gt_node gt_nodes_find_live(uintptr_t address);
+struct gt_node gt_nodes_of_tensor(uintptr_t tensor);
 void gt_nodes_after_fork(void);

@@ -3,12 +3,15 @@
 #include "shim/base/lookup.h"
 #include "shim/file/notes.h"
 #include "shim/pools/torch/autograd.h"
+#include "shim/pools/torch/nodes.h"
 #include "shim/pools/torch/tensor.h"
 #include "shim/python/model_calls.h"
 #include "shim/python/module_parts.h"
 #include "shim/python/variables.h"
 #include "shim/record/call.h"
 #include "shim/record/steps.h"
+
+#include <limits.h>
 
 static bool (*grad_mode)(void);
 static __thread struct {
@@ -36,13 +39,16 @@ static struct gt_thread *enter_outside_nodes(int *saved_errno) {
     return gt_self && !gt_torch_is_in_node() ? gt_enter(false, saved_errno) : NULL;
 }
 
-static void enter_phase(enum gt_phase phase) {
+static void enter_phase(enum gt_phase phase, bool is_update) {
     int saved_errno;
     struct gt_thread *thread = enter_outside_nodes(&saved_errno);
     if (!thread)
         return;
     own.is_updating = phase == GT_PHASE_OPTIMIZER;
-    gt_steps_enter(thread, phase);
+    if (is_update)
+        gt_steps_update(thread);
+    else
+        gt_steps_enter(thread, phase);
     gt_leave(thread, saved_errno);
 }
 
@@ -56,12 +62,41 @@ static void begin_pass(struct gt_thread *thread, struct gt_model_call *call, uin
     call->has_optimizer = gt_steps_wonder_about_optimizer() && gt_python_has_optimizer(frame);
     call->input_data = gt_data_of_impl(gt_impl_of_tensor(arguments.first_tensor));
     gt_notes_unlock();
-    if (!is_model)
+    for (size_t i = 0; call->builds_graph && i < arguments.tensor_count; i++) {
+        struct gt_node node = gt_nodes_of_tensor(gt_impl_of_tensor(arguments.tensors[i]));
+        call->is_given_graph |= node.address && node.pass == (uint32_t)GT_LOAD(gt_position.pass);
+    }
+    if (gt_steps_continues_pass(call) || !is_model)
         return;
     call->is_generating = arguments.is_generating;
     call->input = input.shape.type ? &input.shape : NULL;
     own.is_updating = false;
     gt_steps_begin_pass(thread, call);
+}
+
+// A module asks on its first line. TorchScript asks again further down, while it runs.
+static bool is_on_first_line(const struct gt_python_frame *frame) {
+    static int first_line = INT_MAX;
+    int line = gt_python_line_of(frame);
+    if (line < GT_LOAD(first_line))
+        GT_STORE(first_line, line);
+    return line == GT_LOAD(first_line);
+}
+
+static __attribute__((noinline)) void see_outermost_call(struct gt_thread *thread,
+                                                         uintptr_t frame) {
+    struct gt_python_stack *stack = &thread->stack.python;
+    struct gt_module_stack modules;
+    gt_python_capture(stack, &modules);
+    if (!stack->count || !is_on_first_line(&stack->frames[0]))
+        return;
+    struct gt_model_call call = {.module = gt_python_local(frame, 0),
+                                 .place = gt_python_place(stack),
+                                 .builds_graph = builds_graph()};
+    if (gt_steps_would_begin_pass(&call))
+        begin_pass(thread, &call, frame);
+    else
+        gt_steps_join_pass(&call);
 }
 
 void gt_torch_module_call(struct gt_watched *watched) {
@@ -71,17 +106,8 @@ void gt_torch_module_call(struct gt_watched *watched) {
     if (!thread)
         return;
     uintptr_t frame = gt_python_outermost_call();
-    if (GT_UNLIKELY(frame)) {
-        struct gt_module_stack modules;
-        gt_python_capture(&thread->stack.python, &modules);
-        struct gt_model_call call = {.module = gt_python_local(frame, 0),
-                                     .place = gt_python_place(&thread->stack.python),
-                                     .builds_graph = builds_graph()};
-        if (gt_steps_would_begin_pass(&call))
-            begin_pass(thread, &call, frame);
-        else
-            gt_steps_join_pass(&call);
-    }
+    if (GT_UNLIKELY(frame))
+        see_outermost_call(thread, frame);
     gt_leave(thread, saved_errno);
 }
 
@@ -90,9 +116,21 @@ struct list {
     void *words[3];
 };
 
+static bool is_in_closure(void) {
+    int saved_errno;
+    struct gt_thread *thread = enter_outside_nodes(&saved_errno);
+    if (!thread)
+        return false;
+    gt_notes_lock();
+    bool is_inside = gt_python_is_in_optimizer();
+    gt_notes_unlock();
+    gt_leave(thread, saved_errno);
+    return is_inside;
+}
+
 static void end_backward(void) {
     own.is_in_backward = false;
-    enter_phase(GT_PHASE_NONE);
+    enter_phase(is_in_closure() ? GT_PHASE_OPTIMIZER : GT_PHASE_NONE, false);
 }
 
 GT_UNWIND_ROUTINE(gt_torch_backward_unwound, end_backward)
@@ -103,7 +141,7 @@ static struct list run_backward(P engine, P roots, P inputs, bool keeps_graph, b
     GT_ON_UNWIND(gt_torch_backward_unwound);
     struct list (*real)(P, P, P, bool, bool, bool, P, Z) = own.real_backward;
     own.is_in_backward = true;
-    enter_phase(GT_PHASE_BACKWARD);
+    enter_phase(GT_PHASE_BACKWARD, false);
     struct list gradients =
         real(engine, roots, inputs, keeps_graph, creates_graph, accumulates, outputs, last);
     end_backward();
@@ -114,6 +152,8 @@ static struct list run_backward(P engine, P roots, P inputs, bool keeps_graph, b
 // gradient penalty, is part of a forward pass.
 void gt_torch_backward(struct gt_watched *call) {
     bool creates_graph = (uint8_t)gt_watched_word(call, GT_RESULT_WORDS + 4);
+    if (creates_graph)
+        gt_steps_note_training();
     if (!gt_self || own.is_in_backward || gt_torch_is_in_node() || creates_graph)
         return;
     own.real_backward = call->real;
@@ -125,11 +165,11 @@ void gt_torch_range(struct gt_watched *call) {
     static const char of_step[] = "Optimizer.step#";
     const char *name = *(const char *const *)gt_watched_word(call, GT_RESULT_WORDS);
     if (strncmp(name, of_step, strlen(of_step)) == 0)
-        enter_phase(GT_PHASE_OPTIMIZER);
+        enter_phase(GT_PHASE_OPTIMIZER, true);
 }
 
 // An optimizer works with gradients turned off.
 void gt_torch_before_request(void) {
     if (GT_UNLIKELY(own.is_updating) && builds_graph())
-        enter_phase(GT_PHASE_NONE);
+        enter_phase(GT_PHASE_NONE, false);
 }
