@@ -89,8 +89,11 @@ static bool is_judged_by_passes(struct attribution *attribution, size_t account)
     const struct stack *stack = stack_of(attribution->process->trace, key->site);
     const struct gt_growth *growth =
         account < ledger->rounds.growth_count ? &ledger->rounds.growths[account] : NULL;
-    return ledger->accounts.stage.step && (stack->modules.count || stack->is_of_backward ||
-                                           (growth && (growth->rises > 1 || growth->falls)));
+    bool is_part_of_graphs =
+        ledger->rounds.count > 1 && ledger->accounts.items[account].uses & GT_USE_SAVED;
+    return ledger->accounts.stage.step &&
+           (stack->modules.count || stack->is_of_backward || is_part_of_graphs ||
+            (growth && (growth->rises > 1 || growth->falls)));
 }
 
 static bool is_leaking(struct attribution *attribution, size_t account, const struct rise *rise) {

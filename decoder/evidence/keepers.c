@@ -122,7 +122,9 @@ static void claim_graphs(struct claims *claims) {
                       (uint32_t)minus(kept->newest_pass, kept->oldest_pass) + 1);
     }
     EACH(graph, graphs)
-        graph->weight = index_get(&weights, graph->end->keeper);
+        graph->weight = keeper_for(claims, graph->end->keeper)->is_of_calls
+                            ? 1
+                            : index_get(&weights, graph->end->keeper);
     SORT(graphs, widest_first);
     size_t looks = 0;
     EACH(graph, graphs) {

@@ -1,5 +1,6 @@
 #include "shim/python/model_names.h"
 
+#include "shim/base/safe_read.h"
 #include "shim/python/module_parts.h"
 #include "shim/python/variables.h"
 
@@ -27,6 +28,30 @@ uintptr_t gt_python_outermost_owner(uintptr_t thread_state) {
             owner = self;
     }
     return owner;
+}
+
+static bool is_around(uintptr_t value, uintptr_t part) {
+    uintptr_t type = gt_safe_word(value + GT_PY_TYPE);
+    return gt_safe_word(type + GT_PY_TYPE_FLAGS) & GT_PY_FLAG_HEAP_TYPE &&
+           gt_type_is_module(type) && gt_module_contains(value, part);
+}
+
+// An outer frame's takes the place of an inner one's.
+uintptr_t gt_python_model_around(uintptr_t thread_state, uintptr_t part) {
+    uintptr_t model = 0;
+    size_t depth = 0;
+    for (uintptr_t frame = gt_python_top_frame(thread_state); frame && depth++ < FRAME_LIMIT;
+         frame = gt_python_caller_of(frame)) {
+        for (size_t i = 0; i < gt_python_local_count(frame); i++)
+            if (is_around(gt_python_local(frame, i), part))
+                model = gt_python_local(frame, i);
+        struct gt_python_items globals = gt_python_items_of(
+            gt_python_frame_runs(frame, "<module>") ? gt_python_globals_of(frame) : 0);
+        for (uintptr_t key, value; gt_python_next_item(&globals, &key, &value);)
+            if (is_around(value, part))
+                model = value;
+    }
+    return model;
 }
 
 // A notebook also keeps each result under a name such as `_7`.

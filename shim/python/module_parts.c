@@ -124,3 +124,19 @@ bool gt_module_has_weights(uintptr_t module) {
     unsigned looks_left = 32; // so large a tree is taken to have some
     return finds_weights(module, &looks_left);
 }
+
+static bool finds_part(uintptr_t module, uintptr_t part, unsigned depth, unsigned *looks_left) {
+    struct gt_python_items children = gt_python_items_of(gt_module_parts_of(module).children);
+    for (uintptr_t key, child; *looks_left && gt_python_next_item(&children, &key, &child);) {
+        --*looks_left;
+        if (child == part || (depth > 1 && finds_part(child, part, depth - 1, looks_left)))
+            return true;
+    }
+    return false;
+}
+
+bool gt_module_contains(uintptr_t module, uintptr_t part) {
+    enum { DEPTH = 3 };
+    unsigned looks_left = 1024;
+    return finds_part(module, part, DEPTH, &looks_left);
+}

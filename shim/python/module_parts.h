@@ -24,4 +24,6 @@ uintptr_t gt_tensor_data(uintptr_t tensor);
 // The two halves of that way.
 uintptr_t gt_impl_of_tensor(uintptr_t tensor);
 uintptr_t gt_data_of_impl(uintptr_t impl);
+// Whether `part` is among the first few levels under `module`.
+bool gt_module_contains(uintptr_t module, uintptr_t part);
 bool gt_module_has_weights(uintptr_t module);

@@ -54,6 +54,7 @@ static struct {
     uint8_t *spare_memory;
     size_t spare_bytes;
     unsigned futile_walk_count;
+    uint64_t searches_around;
     uint64_t checked_at;
     uint32_t walk;
     uint32_t model;   // the note of the tree that is being walked
@@ -344,9 +345,29 @@ static void walk_from(uintptr_t thread_state, uintptr_t module, const struct kno
     walk(module, length, 0, labels->items ? labels : NULL);
 }
 
-// A model's method, such as `decode`, may call its parts without the model itself being called.
+// A slice of a Sequential is no part of it, but its first child is.
+static uintptr_t model_around(const struct gt_module_stack *stack) {
+    enum { SEARCHES = 32 };
+    uintptr_t module = stack->outermost.module;
+    char variable[NAME_SIZE];
+    if (tree.searches_around++ >= SEARCHES)
+        return 0;
+    uintptr_t model = gt_python_model_around(stack->thread_state, module);
+    gt_python_variable_of(stack->thread_state, module, variable, sizeof variable);
+    struct gt_python_items children = gt_python_items_of(gt_module_parts_of(module).children);
+    uintptr_t key;
+    uintptr_t first;
+    return !model && !*variable && gt_python_next_item(&children, &key, &first)
+               ? gt_python_model_around(stack->thread_state, first)
+               : model;
+}
+
+// The parts of a model may be called without the model itself, by one of its methods or from
+// outside.
 static void walk_from_owner(const struct gt_module_stack *stack, struct gt_labels *labels) {
     uintptr_t module = gt_python_outermost_owner(stack->thread_state);
+    if (!module || module == stack->outermost.module)
+        module = model_around(stack);
     const struct known_module *owner =
         module && module != stack->outermost.module ? known_about(module) : NULL;
     if (owner && owner->progress < LABELLED)

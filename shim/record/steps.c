@@ -15,7 +15,6 @@ static struct {
     bool has_optimizer, has_modules;
     bool has_trained; // there has been a backward pass or an update
     bool has_pass;    // in this step
-    bool built_graph; // the last pass did
     uint64_t wonderings;
     bool is_updated; // the step is over, and the next has not begun
     bool is_open;    // calls can still join the pass
@@ -84,13 +83,6 @@ static void emit(struct gt_thread *thread, struct gt_event event, enum gt_phase 
     gt_emit(thread, &event);
 }
 
-// Graphs that pile up before any training are no micro-batches, optimizer or not.
-static bool begins_step(const struct gt_model_call *call) {
-    if (!steps.step || steps.is_updated || !steps.has_optimizer)
-        return true;
-    return !steps.has_trained && steps.built_graph && call->builds_graph;
-}
-
 void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *call) {
     uint32_t input = gt_shape_note(call->input);
     if (!take())
@@ -102,9 +94,8 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
     steps.batch = batch;
     steps.length = length;
     steps.has_modules |= call->module != 0;
-    steps.step += begins_step(call);
+    steps.step += !steps.step || steps.is_updated || !steps.has_optimizer;
     steps.has_pass = true;
-    steps.built_graph = call->builds_graph;
     steps.is_updated = false;
     steps.is_open = true;
     steps.first_module = call->module;

@@ -107,6 +107,30 @@ def test_a_bare_sequential(torch):
     assert {"tower[*][*] Linear", "tower[*][*] GELU"} <= set(run.holders())
 
 
+def test_parts_that_are_called_alone_have_their_paths(torch):
+    assert {"blocks.2.up", "head"} <= set(
+        torch("training.py", "parts_called_alone").holders("--unfold")
+    )
+
+
+def test_an_optimizer_that_is_given_a_closure(torch):
+    run = torch("training.py", "closures")
+    assert device_at(run, "end")["step"] == 3
+    by_phase = device_at(run, "step:2", "--by", "phase")["holders"]
+    assert [holder["group"] for holder in by_phase if holder["role"] == "optimizer"] == [
+        "optimizer"
+    ]
+
+
+def test_torchscript_is_one_step_a_call(torch):
+    assert device_at(torch("training.py", "scripted"), "end")["step"] == 5
+
+
+def test_an_unrolled_loop_is_one_pass(torch):
+    verdict = torch("training.py", "long_sequence").verdict
+    assert (verdict["kind"], verdict["step"], verdict["also"]) == ("out-of-memory", 4, [])
+
+
 def test_a_program_without_modules_has_steps_and_roles(torch):
     run = torch("training.py", "without_modules")
     assert device_at(run, "end")["step"] == 5

@@ -45,6 +45,7 @@ def test_a_tensor_that_is_replaced_by_a_larger_one(torch, with_model):
         ("cycles", "Trial.result, 7 tensors in a reference cycle", "gc.collect()"),
         ("second_model", "average, a second copy of the model", "Delete `average`"),
         ("inside_except", "the exception that was being handled, a kept traceback", "except block"),
+        ("growing_buffer", "model.bank, a tensor", "limit its length"),
         ("another_thread", "batches, a list of 6 tensors", ""),
     ],
 )
@@ -52,6 +53,23 @@ def test_keepers_of_a_plain_failure(torch, program, keeper, advice):
     verdict = torch("keeping.py", program).verdict
     assert any(text.startswith(keeper) for text in verdict["kept_by"]), verdict["kept_by"]
     assert advice in verdict["advice"][0]
+
+
+@pytest.mark.parametrize("ring", ["64M", "4K"])
+def test_a_leak_that_was_survived_long_ago(torch, ring):
+    verdict = torch("keeping.py", "survives_a_leak", GPUTRACE_RING_SIZE=ring).verdict
+    assert (verdict["kind"], verdict["survived"]) == ("leak", True)
+
+
+def test_keys_are_told_only_if_they_are_names_and_never_in_a_redacted_bundle(torch):
+    run = torch("keeping.py", "private_keys")
+    assert [text.split(",")[0] for text in run.verdict["kept_by"]] == [
+        "sessions['alice']",
+        "sessions[…]",
+    ]
+    bundle = run.folder.with_suffix(".gtpack")
+    gputrace("pack", "--redact", run.folder, "-o", bundle)
+    assert "alice" not in gputrace("dump", bundle).stdout
 
 
 def test_a_program_that_asks(torch):
@@ -77,7 +95,17 @@ def test_a_heap_too_large_to_search_still_gives_the_nearest_keepers(torch):
 
 
 @pytest.mark.parametrize(
-    "program", ["bounded_queue", "lengths 0", "lengths 1", "unrolled 1", "unrolled 3", "sweep"]
+    "program",
+    [
+        "bounded_queue",
+        "lengths 0",
+        "lengths 1",
+        "unrolled 1",
+        "unrolled 3",
+        "sweep",
+        "collected",
+        "streams",
+    ],
 )
 def test_what_only_looks_like_a_leak(torch, program):
     run = torch("keeping.py", *program.split())

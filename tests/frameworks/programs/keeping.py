@@ -163,6 +163,52 @@ def unrolled(epochs):
         hidden.sum().backward()
 
 
+def collected():
+    model = linear_model()
+    with torch.no_grad():
+        return torch.cat([model(batch(4096)) for _ in range(30)])
+
+
+def streams():
+    model = linear_model()
+    for _ in range(12):
+        with torch.cuda.stream(torch.cuda.Stream()), torch.no_grad():
+            model(batch(16))
+
+
+def survives_a_leak():
+    model, outputs = linear_model(), []
+    with torch.no_grad():
+        try:
+            while True:
+                outputs.append(model(batch()))
+        except torch.cuda.OutOfMemoryError:
+            outputs.clear()
+        for rows in range(1, 5000):
+            model(batch(rows))
+
+
+class MemoryBank(nn.Linear):
+    def __init__(self):
+        super().__init__(1024, 1024)
+        self.register_buffer("bank", torch.empty(0, 1024))
+
+    def forward(self, rows):
+        self.bank = torch.cat([self.bank, super().forward(rows).detach()])
+
+
+def growing_buffer():
+    model = MemoryBank().cuda()
+    while True:
+        model(batch())
+
+
+def private_keys():
+    sessions = {"alice": megabytes(1000), "bob@example.com": megabytes(900), 4155550123: None}
+    megabytes(3000)
+    return sessions
+
+
 def sweep():
     for size in range(100, 2000, 100):
         tensor = megabytes(size)

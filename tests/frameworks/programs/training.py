@@ -108,6 +108,42 @@ def bare_sequential():
     tower(torch.randn(1 << 17, 1024, device="cuda"))
 
 
+def parts_called_alone():
+    with torch.device("cuda"):
+        model = Network()
+    model.head(model.blocks[2](torch.randn(2, 64, 256, device="cuda"))).sum().backward()
+
+
+def closures():
+    model = Network().cuda()
+    optimizer = torch.optim.Adam(model.parameters())
+
+    def closure():
+        loss = loss_of(model)
+        loss.backward()
+        return loss
+
+    for _ in range(3):
+        optimizer.step(closure)
+
+
+def scripted():
+    model = torch.jit.script(nn.Linear(256, 256).cuda())
+    for _ in range(5):
+        model(torch.empty(64, 256, device="cuda"))
+
+
+def long_sequence():
+    cell = nn.LSTMCell(1024, 1024).cuda()
+    optimizer = torch.optim.Adam(cell.parameters())
+    for length in (5, 5, 5, 500):
+        state = None
+        for _ in range(length):
+            state = cell(torch.randn(1024, 1024, device="cuda"), state)
+        state[0].sum().backward()
+        optimizer.step()
+
+
 def without_modules():
     weight = torch.randn(1024, 1024, device="cuda", requires_grad=True)
     for _ in range(5):
