@@ -14,7 +14,6 @@
 #include <string.h>
 
 enum { NAME_SIZE = 512, FILE_SIZE = 2048 };
-static const uint64_t method_lengths = 1 << 6 | 1 << 7 | 1 << 8 | 1 << 18; // in method_of
 enum type_kind { PLAIN_TYPE = 1, MODULE_TYPE };
 
 static struct {
@@ -106,24 +105,30 @@ static __attribute__((noinline)) uint64_t learn_type(uintptr_t type) {
     return kind;
 }
 
-static inline bool begins(uint64_t word, const char *text, size_t size) {
-    return memcmp(&word, text, size) == 0;
-}
+// By the length of a method's name: its first eight bytes, and a mask of those that count.
+static const struct known_method {
+    char start[8];
+    uint64_t mask;
+    enum gt_module_method method;
+} known_methods[] = {
+    [sizeof "_apply" - 1] = {"_apply", UINT64_MAX >> 16, GT_MOVES_MODULE},
+    [sizeof "forward" - 1] = {"forward", UINT64_MAX >> 8, GT_CALLS_MODULE},
+    [sizeof "__init__" - 1] = {"__init__", UINT64_MAX, GT_BUILDS_MODULE},
+    [sizeof "_wrapped_call_impl" - 1] = {"_wrapped", UINT64_MAX, GT_CALLS_MODULE},
+};
 
-// `start` holds the name's first eight bytes.
-static inline enum gt_module_method method_of(uint64_t length, uint64_t start) {
-    switch (length) {
-    case 6:
-        return begins(start, "_apply", 6) ? GT_MOVES_MODULE : GT_OTHER_METHOD;
-    case 7:
-        return begins(start, "forward", 7) ? GT_CALLS_MODULE : GT_OTHER_METHOD;
-    case 8:
-        return begins(start, "__init__", 8) ? GT_BUILDS_MODULE : GT_OTHER_METHOD;
-    case sizeof "_wrapped_call_impl" - 1:
-        return begins(start, "_wrapped", 8) ? GT_CALLS_MODULE : GT_OTHER_METHOD;
-    default:
+static inline enum gt_module_method method_of(const struct gt_python_layout *layout,
+                                              uintptr_t code) {
+    uintptr_t name = gt_word_at(code + layout->code_name);
+    uint64_t length = gt_word_at(name + GT_PY_SIZE);
+    if (length >= GT_COUNT(known_methods))
         return GT_OTHER_METHOD;
-    }
+    const struct known_method *known = &known_methods[length];
+    uint64_t start;
+    memcpy(&start, known->start, sizeof start);
+    // With its padding, the shortest name fills a word.
+    bool matches = (gt_word_at(name + layout->ascii_data) & known->mask) == start;
+    return matches ? known->method : GT_OTHER_METHOD;
 }
 
 static inline uintptr_t module_of(const struct gt_python_layout *layout, uintptr_t frame,
@@ -166,11 +171,14 @@ static inline uint64_t text_hash(const struct gt_python_layout *layout, uintptr_
 
 // A freed code object's address is reused, so its name, file and line go into its identity too.
 // The file's hash comes in with `seed`.
-static inline uint64_t code_hash(const struct gt_python_layout *layout, uintptr_t code,
-                                 uint64_t seed) {
+static inline uint64_t frame_hash(const struct gt_python_layout *layout, uintptr_t frame,
+                                  uintptr_t code, uint64_t seed) {
     uint64_t line = (uint32_t)int_at(code + layout->code_first_line);
-    return gt_fold((code + (line << 44)) ^ 0xe7037ed1a0b428dbULL,
-                   text_hash(layout, gt_word_at(code + layout->code_qualified_name)) ^ seed);
+    uint64_t instruction = layout->code_instructions
+                               ? gt_word_at(frame + layout->frame_instruction)
+                               : (uint32_t)int_at(frame + layout->frame_instruction);
+    uint64_t name = text_hash(layout, gt_word_at(code + layout->code_qualified_name));
+    return gt_fold((instruction + (line << 44)) ^ 0xe7037ed1a0b428dbULL, name ^ (seed + code));
 }
 
 static uint64_t class_hash(uintptr_t type) {
@@ -204,6 +212,7 @@ read_frames(const struct gt_python_layout *layout, uintptr_t thread_state,
         frame = gt_word_at(frame + (uintptr_t)layout->cframe_frame);
 
     uint64_t hash = 0;
+    uint64_t salt = 0;
     uintptr_t file = 0;
     uint64_t of_file = 0;
     size_t count = 0;
@@ -218,19 +227,15 @@ read_frames(const struct gt_python_layout *layout, uintptr_t thread_state,
         uintptr_t code = gt_word_at(frame + layout->frame_code) & ~(uintptr_t)GT_PY_REFERENCE_TAGS;
         if (!code || gt_word_at(code + GT_PY_TYPE) != code_type)
             continue;
-        uint64_t name_length = gt_word_at(gt_word_at(code + layout->code_name) + GT_PY_SIZE);
         if (gt_word_at(code + layout->code_file) != file) // neighbours often share theirs
             of_file = text_hash(layout, file = gt_word_at(code + layout->code_file));
         struct gt_python_frame out = {.code = code,
                                       .offset = offset_of(layout, frame, code),
                                       .is_entry = layout->minor < 12 && entry};
-        // A sum, so that no frame's product waits for the last one's. The seed keeps their order.
-        uint64_t place = (uint64_t)(uint32_t)out.offset << 16 | count << 1 | out.is_entry;
-        hash += code_hash(layout, code, of_file + place * 0x9e3779b97f4a7c15ULL);
-        struct gt_module_call call = {0};
-        if (name_length < 64 && method_lengths >> name_length & 1) // with its padding, a whole word
-            call.method = method_of(
-                name_length, gt_word_at(gt_word_at(code + layout->code_name) + layout->ascii_data));
+        // A sum, so that no frame's product waits for the last one's. The salt keeps their order.
+        salt += 0x9e3779b97f4a7c15ULL + (layout->minor < 12 ? entry : 0);
+        hash += frame_hash(layout, frame, code, of_file + salt);
+        struct gt_module_call call = {.method = method_of(layout, code)};
         if (call.method && (call.module = module_of(layout, frame, code))) {
             gt_module_stack_add(modules, call);
             if (layout->minor < 11) {
