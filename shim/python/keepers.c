@@ -7,6 +7,7 @@
 #include "shim/python/frames.h"
 #include "shim/python/heap_paths.h"
 #include "shim/python/heap_roots.h"
+#include "shim/python/module_parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,16 @@ struct branch {
     bool is_tensor, leads_to_tensor, has_weights, has_traceback;
 };
 
+// A sharded tensor already stands for the one inside it.
+static bool is_shard_of_parent(const struct gt_heap *heap, const struct gt_heap_node *node) {
+    if (node->parent == GT_NO_PARENT || heap->nodes[node->parent].kind != GT_OBJECT_TENSOR)
+        return false;
+    gt_notes_lock();
+    bool is_shard = gt_shard_of_tensor(heap->nodes[node->parent].object) == node->object;
+    gt_notes_unlock();
+    return is_shard;
+}
+
 // Counts from the leaves up.
 static void find_branches(struct gt_heap *heap, struct branch *branches,
                           const struct gt_keeper_search *search, uint64_t deadline) {
@@ -28,7 +39,8 @@ static void find_branches(struct gt_heap *heap, struct branch *branches,
         struct gt_heap_node *node = &heap->nodes[i];
         struct branch *branch = &branches[i];
         if (node->kind == GT_OBJECT_TENSOR && !node->is_closed &&
-            gt_clock(CLOCK_MONOTONIC_COARSE) < deadline && search->is_wanted(node->object)) {
+            gt_clock(CLOCK_MONOTONIC_COARSE) < deadline && search->is_wanted(node->object) &&
+            !is_shard_of_parent(heap, node)) {
             branch->leads_to_tensor = branch->is_tensor = true;
             node->is_part_of_model &= !node->is_buffer || !search->stands_out(node->object);
             branch->has_weights |= node->is_part_of_model;

@@ -101,12 +101,14 @@ uintptr_t gt_data_of_impl(uintptr_t impl) {
     return first_pointer(first_pointer(impl));
 }
 
-uintptr_t gt_tensor_data(uintptr_t tensor) {
+uintptr_t gt_shard_of_tensor(uintptr_t tensor) {
     char type[16];
     gt_python_type_name(gt_safe_word(tensor + GT_PY_TYPE), type, sizeof type);
-    if (strcmp(type, "DTensor") == 0)
-        tensor = gt_python_attribute(tensor, "_local_tensor");
-    return gt_data_of_impl(gt_impl_of_tensor(tensor));
+    return strcmp(type, "DTensor") == 0 ? gt_python_slot(tensor, "_local_tensor") : tensor;
+}
+
+uintptr_t gt_tensor_data(uintptr_t tensor) {
+    return gt_data_of_impl(gt_impl_of_tensor(gt_shard_of_tensor(tensor)));
 }
 
 static bool finds_weights(uintptr_t module, unsigned *looks_left) {

@@ -18,8 +18,10 @@ struct gt_module_parts gt_module_parts_of(uintptr_t module);
 bool gt_child_is_wrapper(const char *name);
 // Nor is a class that a compiler made up.
 bool gt_class_is_generated(const char *name);
-// A guess. A wrong one costs nothing, since a label counts only where a live tensor starts. Of a
-// sharded tensor, it is this process's shard.
+// This process's part of a sharded tensor, or else the tensor itself.
+uintptr_t gt_shard_of_tensor(uintptr_t tensor);
+// Of that shard. A guess: a wrong one costs nothing, since a label counts only where a live tensor
+// starts.
 uintptr_t gt_tensor_data(uintptr_t tensor);
 // The two halves of that way.
 uintptr_t gt_impl_of_tensor(uintptr_t tensor);

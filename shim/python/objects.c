@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { TEXT_LIMIT = 1024, MRO_LIMIT = 64, ITEM_LIMIT = 1 << 16 };
+enum { TEXT_LIMIT = 1024, MRO_LIMIT = 64, SLOT_LIMIT = 64, ITEM_LIMIT = 1 << 16 };
 
 const struct gt_python_layout *gt_python;
 
@@ -171,6 +171,18 @@ uintptr_t gt_python_item_named(struct gt_python_items items, const char *name) {
 uintptr_t gt_python_attribute(uintptr_t object, const char *name) {
     return gt_python_item_named(gt_python_attributes_of(object, gt_python_instance_dict(object)),
                                 name);
+}
+
+uintptr_t gt_python_slot(uintptr_t object, const char *name) {
+    uintptr_t member = gt_safe_word(gt_safe_word(object + GT_PY_TYPE) + GT_PY_TYPE_MEMBERS);
+    for (size_t i = 0; i < SLOT_LIMIT; i++, member += GT_PY_MEMBER_BYTES) {
+        char found[32];
+        if (!gt_safe_read_text(gt_safe_word(member), found, sizeof found))
+            break; // the last one has no name
+        if (strcmp(found, name) == 0)
+            return gt_safe_word(object + gt_safe_word(member + GT_PY_MEMBER_OFFSET));
+    }
+    return 0;
 }
 
 uintptr_t gt_python_key_of_value(struct gt_python_items items, uintptr_t value) {

@@ -38,6 +38,8 @@ uintptr_t gt_python_place_of_value(const struct gt_python_items *items);
 // These give 0 if there is none.
 uintptr_t gt_python_item_named(struct gt_python_items items, const char *name);
 uintptr_t gt_python_attribute(uintptr_t object, const char *name);
+// One of the __slots__ that the object's own class declares.
+uintptr_t gt_python_slot(uintptr_t object, const char *name);
 uintptr_t gt_python_key_of_value(struct gt_python_items items, uintptr_t value);
 
 // An unchecked read, of what this thread's own frames keep alive.

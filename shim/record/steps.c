@@ -113,8 +113,9 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
                 .device = GT_DEVICE_UNKNOWN);
 }
 
-void gt_steps_graph_grows(struct gt_thread *thread) {
-    if (GT_UNLIKELY(!GT_LOAD(steps.has_modules) && !GT_LOAD(steps.is_open)))
+void gt_steps_graph_grows(struct gt_thread *thread, bool saves) {
+    if (GT_UNLIKELY(!GT_LOAD(steps.has_modules) && !GT_LOAD(steps.is_open)) &&
+        (saves || GT_LOAD(steps.has_trained)))
         gt_steps_begin_pass(thread, &(struct gt_model_call){.builds_graph = true});
 }
 

@@ -26,8 +26,9 @@ void gt_steps_join_pass(const struct gt_model_call *call);
 // Asked before a pass begins. In training, a loop that feeds a model its own results is one pass.
 bool gt_steps_continues_pass(const struct gt_model_call *call);
 void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *call);
-// In a program without modules, a pass begins with its graph.
-void gt_steps_graph_grows(struct gt_thread *thread);
+// In a program without modules, a pass begins with its graph. Before any training, that graph must
+// save a tensor: converting or sharding a parameter makes a graph too, but one that saves nothing.
+void gt_steps_graph_grows(struct gt_thread *thread, bool saves);
 // BACKWARD, OPTIMIZER, or NONE when one of those is over.
 void gt_steps_enter(struct gt_thread *thread, enum gt_phase phase);
 // An optimizer's step is called.

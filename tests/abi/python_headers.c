@@ -3,6 +3,7 @@
 #define Py_BUILD_CORE 1
 #include <Python.h>
 #include <frameobject.h>
+#include <structmember.h>
 #if PY_MINOR_VERSION >= 14
 #include <pycore_frame.h>
 #include <pycore_interpframe_structs.h>
@@ -115,6 +116,10 @@ static void compare_objects(const struct gt_python_layout *layout) {
     SAME(GT_PY_TYPE_DICT_OFFSET, offsetof(PyTypeObject, tp_dictoffset));
     SAME(GT_PY_TYPE_MRO, offsetof(PyTypeObject, tp_mro));
     SAME(GT_PY_TYPE_TRAVERSE, offsetof(PyTypeObject, tp_traverse));
+    SAME(GT_PY_TYPE_MEMBERS, offsetof(PyTypeObject, tp_members));
+    SAME(0, offsetof(PyMemberDef, name));
+    SAME(GT_PY_MEMBER_OFFSET, offsetof(PyMemberDef, offset));
+    SAME(GT_PY_MEMBER_BYTES, sizeof(PyMemberDef));
     SAME(GT_PY_TYPE_DICT, offsetof(PyTypeObject, tp_dict));
     SAME(GT_PY_TYPE_IS_COLLECTED, offsetof(PyTypeObject, tp_is_gc));
     SAME(GT_PY_TYPE_SUBCLASSES, offsetof(PyTypeObject, tp_subclasses));

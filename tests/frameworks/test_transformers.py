@@ -50,3 +50,6 @@ def test_gathered_parameters(torch, version):
     shards = run.printed["weights"] / 8
     assert run.roles()["weights"] >= shards + run.printed["block"]
     assert run.roles().get("activations", 0) < run.printed["block"] / 10
+    layers = run.holders()
+    of_blocks = sum(size for layer, size in layers.items() if layer.startswith("transformer.h."))
+    assert of_blocks >= (1 + 4 / 8) * run.printed["block"], layers

@@ -51,7 +51,7 @@ void gt_torch_new_node(struct gt_watched *call) {
     if (!thread)
         return;
     if (!node_depth)
-        gt_steps_graph_grows(thread);
+        gt_steps_graph_grows(thread, false);
     gt_torch_data_of(pointer_in(gt_watched_word(call, 0))); // a new result shows the layout
     add_node(thread, (struct gt_node){.address = node, .type = gt_word_at(node)});
     gt_leave(thread, saved_errno);
@@ -77,6 +77,8 @@ void gt_torch_save(struct gt_watched *call) {
     struct gt_thread *thread = enter_if_known(&saved_errno);
     if (!thread)
         return;
+    if (!node_depth)
+        gt_steps_graph_grows(thread, true);
     uintptr_t data = gt_torch_data_of(pointer_in(gt_watched_word(call, 1)));
     if (data)
         GT_EMIT(thread, .op = GT_OP_SAVED, .address = data, .object = gt_site_of_code(call->caller),

@@ -108,6 +108,12 @@ def bare_sequential():
     tower(torch.randn(1 << 17, 1024, device="cuda"))
 
 
+def converts_then_loads():
+    first = Network().cuda()
+    halves = [parameter.half() for parameter in first.parameters()]
+    return halves, nn.Linear(1 << 16, 1 << 16, device="cuda")
+
+
 def parts_called_alone():
     with torch.device("cuda"):
         model = Network()
