@@ -73,6 +73,7 @@ def test_moments_and_groups_by_step_and_the_viewers_lane(torch, view):
     page.click("text=Tensor peak")
     assert re.search(r"step \d, backward", page.inner_text("#when"))
     assert "4 × float32[2, 512, 1024]" in page.inner_text("#tensors")
+    assert "Kept for backward by" in page.text_content("#tensors")
 
 
 def test_roles_agree_with_pytorchs_own_tracker(torch):
@@ -86,12 +87,17 @@ def test_roles_agree_with_pytorchs_own_tracker(torch):
     assert_nearly_all_is_known(run)
 
 
-def test_generation_has_a_prefill_for_each_prompt_and_is_no_leak(torch):
+def test_generation_has_a_prefill_for_each_prompt_and_is_no_leak(torch, view):
     run = torch("training.py", "generate", 5)
     phases = [event["phase"] for event in run.calls("step")]
     assert phases == (["prefill"] + ["decode"] * 10) * 5
     assert run.verdict["kind"] == "ok" and not run.verdict["also"]
     assert_nearly_all_is_known(run)
+
+    page = view(run.folder)
+    page.click("text=Tensor peak")
+    tensors = page.text_content("#tensors")
+    assert "weights" in tensors and "Kept for backward by" not in tensors
 
 
 def test_two_models_with_equal_paths(torch):
@@ -129,6 +135,12 @@ def test_torchscript_is_one_step_a_call(torch):
 def test_an_unrolled_loop_is_one_pass(torch):
     verdict = torch("training.py", "long_sequence").verdict
     assert (verdict["kind"], verdict["step"], verdict["also"]) == ("out-of-memory", 4, [])
+
+
+def test_a_graph_that_saves_nothing_does_not_end_the_loading(torch):
+    run = torch("training.py", "converts_then_loads")
+    assert (run.verdict["kind"], run.verdict["phase"]) == ("out-of-memory", "load")
+    assert not run.calls("step") and "activations" not in run.roles()
 
 
 def test_a_program_without_modules_has_steps_and_roles(torch):
