@@ -53,25 +53,25 @@ static void enter_phase(enum gt_phase phase, bool is_update) {
 }
 
 // A module with no weights and no input on the device, such as a transform of images, is no model.
-static void begin_pass(struct gt_thread *thread, struct gt_model_call *call, uintptr_t frame) {
+static void begin_pass(struct gt_thread *thread, struct gt_model_call call, uintptr_t frame) {
     gt_notes_lock();
     struct gt_python_arguments arguments = gt_python_arguments_of_call(frame);
     struct gt_torch_tensor input = gt_torch_describe(gt_impl_of_tensor(arguments.first_tensor));
     bool is_model =
-        (arguments.first_tensor && !input.is_on_host) || gt_module_has_weights(call->module);
-    call->has_optimizer = gt_steps_wonder_about_optimizer() && gt_python_has_optimizer(frame);
-    call->input_data = gt_data_of_impl(gt_impl_of_tensor(arguments.first_tensor));
+        (arguments.first_tensor && !input.is_on_host) || gt_module_has_weights(call.module);
+    call.has_optimizer = gt_steps_wonder_about_optimizer() && gt_python_has_optimizer(frame);
+    call.input_data = gt_data_of_impl(gt_impl_of_tensor(arguments.first_tensor));
     gt_notes_unlock();
-    for (size_t i = 0; call->builds_graph && i < arguments.tensor_count; i++) {
+    for (size_t i = 0; call.builds_graph && i < arguments.tensor_count; i++) {
         struct gt_node node = gt_nodes_of_tensor(gt_impl_of_tensor(arguments.tensors[i]));
-        call->is_given_graph |= node.address && node.pass == (uint32_t)GT_LOAD(gt_position.pass);
+        call.is_given_graph |= node.address && node.pass == (uint32_t)GT_LOAD(gt_position.pass);
     }
-    if (gt_steps_continues_pass(call) || !is_model)
+    if (gt_steps_continues_pass(&call) || !is_model)
         return;
-    call->is_generating = arguments.is_generating;
-    call->input = input.shape.type ? &input.shape : NULL;
+    call.is_generating = arguments.is_generating;
+    call.input = input.shape.type ? &input.shape : NULL;
     own.is_updating = false;
-    gt_steps_begin_pass(thread, call);
+    gt_steps_begin_pass(thread, &call);
 }
 
 // A module asks on its first line. TorchScript asks again further down, while it runs.
@@ -94,7 +94,7 @@ static __attribute__((noinline)) void see_outermost_call(struct gt_thread *threa
                                  .place = gt_python_place(stack),
                                  .builds_graph = builds_graph()};
     if (gt_steps_would_begin_pass(&call))
-        begin_pass(thread, &call, frame);
+        begin_pass(thread, call, frame);
     else
         gt_steps_join_pass(&call);
 }
