@@ -1,4 +1,4 @@
-"""The oldest and the newest PyTorch. 1.13 links CUDA's runtime in, so the simulator cannot run it."""
+"""The oldest and newest PyTorch. 1.13 links CUDA's runtime in, so the simulator cannot run it."""
 
 import pytest
 from harness import CACHE
