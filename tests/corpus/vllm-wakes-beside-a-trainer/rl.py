@@ -28,6 +28,7 @@ engine = LLM(
     dtype="bfloat16",
     gpu_memory_utilization=0.6,
     enable_sleep_mode=True,
+    enable_extensible_kv_cache=False,  # the release in question had none
 )
 engine.sleep(level=2)
 with torch.device("cuda"):
