@@ -119,6 +119,12 @@ def test_parts_that_are_called_alone_have_their_paths(torch):
     )
 
 
+def test_a_failure_after_an_update_is_not_the_optimizers(torch):
+    verdict = torch("training.py", "fails_after_an_update").verdict
+    assert verdict["request"]["shape"] == [1 << 30, 2]
+    assert (verdict["step"], verdict.get("phase")) == (2, None)
+
+
 def test_an_optimizer_that_is_given_a_closure(torch):
     run = torch("training.py", "closures")
     assert device_at(run, "end")["step"] == 3

@@ -116,14 +116,19 @@ struct list {
     void *words[3];
 };
 
+static bool is_in_optimizer(void) {
+    gt_notes_lock();
+    bool is_inside = gt_python_is_in_optimizer();
+    gt_notes_unlock();
+    return is_inside;
+}
+
 static bool is_in_closure(void) {
     int saved_errno;
     struct gt_thread *thread = enter_outside_nodes(&saved_errno);
     if (!thread)
         return false;
-    gt_notes_lock();
-    bool is_inside = gt_python_is_in_optimizer();
-    gt_notes_unlock();
+    bool is_inside = is_in_optimizer();
     gt_leave(thread, saved_errno);
     return is_inside;
 }
@@ -172,4 +177,13 @@ void gt_torch_range(struct gt_watched *call) {
 void gt_torch_before_request(void) {
     if (GT_UNLIKELY(own.is_updating) && builds_graph())
         enter_phase(GT_PHASE_NONE, false);
+}
+
+// So may what follows it, and another library's requests are not seen above. A failure can afford
+// a look at the stack.
+void gt_torch_before_failure(struct gt_thread *thread) {
+    if (!own.is_updating || !gt_python || is_in_optimizer())
+        return;
+    own.is_updating = false;
+    gt_steps_enter(thread, GT_PHASE_NONE);
 }

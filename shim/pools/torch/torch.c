@@ -11,6 +11,7 @@
 const struct gt_part gt_torch_part = {
     .after_fork = gt_torch_autograd_after_fork,
     .after_dlclose = gt_torch_steps_after_dlclose,
+    .before_failure = gt_torch_before_failure,
     .find_keepers = gt_torch_record_keepers,
 };
 

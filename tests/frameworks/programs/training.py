@@ -120,6 +120,15 @@ def parts_called_alone():
     model.head(model.blocks[2](torch.randn(2, 64, 256, device="cuda"))).sum().backward()
 
 
+def fails_after_an_update():
+    model = Network().cuda()
+    optimizer = torch.optim.Adam(model.parameters())
+    loss_of(model).backward()
+    optimizer.step()
+    with torch.no_grad():
+        torch.empty(1 << 30, 2, device="cuda")
+
+
 def closures():
     model = Network().cuda()
     optimizer = torch.optim.Adam(model.parameters())
