@@ -24,7 +24,7 @@ struct gt_part {
     // Code has gone, in whatever way, and others may get its addresses. Under the notes lock.
     void (*on_unload)(void);
     // A call or a pool's request has failed, and is not yet recorded. Inside gt_enter.
-    void (*before_failure)(struct gt_thread *thread);
+    void (*before_failure)(struct gt_thread *thread, bool asked_for_memory);
     // Python is dying of a lack of memory, with this exception, or has asked for a report, with 0.
     // Inside gt_enter, with the GIL.
     void (*find_keepers)(struct gt_thread *thread, uintptr_t exception);

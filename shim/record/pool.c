@@ -62,7 +62,7 @@ void gt_pool_failed(struct gt_pool *pool, struct gt_pool_device device, uint64_t
     struct gt_thread *thread = gt_enter(true, &saved_errno);
     if (!thread)
         return;
-    GT_TELL_PARTS(before_failure, thread);
+    GT_TELL_PARTS(before_failure, thread, true);
     uint32_t site = gt_site_of_failure(thread, origin, gt_scope_current(thread));
     gt_steps_abandon_pass();
     uint8_t slot = slot_of(thread, device);

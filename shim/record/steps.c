@@ -12,6 +12,7 @@ static bool is_taken;
 
 static struct {
     uint64_t step;
+    uint64_t recorded_step; // one more, once the next step's input is being prepared
     bool has_optimizer, has_modules;
     bool has_trained; // there has been a backward pass or an update
     bool has_pass;    // in this step
@@ -73,11 +74,13 @@ static enum gt_phase phase_of(const struct gt_model_call *call, uint64_t batch, 
     return call->is_generating ? GT_PHASE_PREFILL : GT_PHASE_FORWARD;
 }
 
-static void emit(struct gt_thread *thread, struct gt_event event, enum gt_phase phase) {
+static void emit(struct gt_thread *thread, struct gt_event event, uint64_t step,
+                 enum gt_phase phase) {
     GT_STORE(gt_position.phase, phase);
+    steps.recorded_step = step;
     event.op = GT_OP_STEP;
     event.device = GT_DEVICE_UNKNOWN;
-    event.bytes = steps.step + (steps.is_updated && phase == GT_PHASE_NONE);
+    event.bytes = step;
     event.address = gt_position.pass;
     event.extra = phase;
     gt_emit(thread, &event);
@@ -106,7 +109,7 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
          (struct gt_event){.object = input,
                            .stream = gt_shape_elements(call->input),
                            .flags = call->builds_graph ? 0 : GT_EVENT_NO_GRADIENTS},
-         phase);
+         steps.step, phase);
     give_back();
     if (input)
         GT_EMIT(thread, .op = GT_OP_INPUT, .address = call->input_data, .object = input,
@@ -125,8 +128,9 @@ void gt_steps_enter(struct gt_thread *thread, enum gt_phase phase) {
     steps.step = GT_MAX(steps.step, 1U);
     steps.is_open = false;
     steps.has_trained = true;
-    if (phase != gt_position.phase)
-        emit(thread, (struct gt_event){0}, phase);
+    uint64_t step = steps.step + (steps.is_updated && phase == GT_PHASE_NONE);
+    if (phase != gt_position.phase || step != steps.recorded_step)
+        emit(thread, (struct gt_event){0}, step, phase);
     give_back();
 }
 
@@ -139,6 +143,14 @@ void gt_steps_update(struct gt_thread *thread) {
     steps.has_pass = false;
     give_back();
     gt_steps_enter(thread, GT_PHASE_OPTIMIZER);
+}
+
+void gt_steps_leave_update(struct gt_thread *thread) {
+    if (!take())
+        return;
+    if (gt_position.phase == GT_PHASE_OPTIMIZER)
+        emit(thread, (struct gt_event){0}, steps.step, GT_PHASE_NONE);
+    give_back();
 }
 
 void gt_steps_note_training(void) {

@@ -33,6 +33,8 @@ void gt_steps_graph_grows(struct gt_thread *thread, bool saves);
 void gt_steps_enter(struct gt_thread *thread, enum gt_phase phase);
 // An optimizer's step is called.
 void gt_steps_update(struct gt_thread *thread);
+// That call has returned, and nothing shows yet that another step follows.
+void gt_steps_leave_update(struct gt_thread *thread);
 // Gradients are taken inside a forward pass.
 void gt_steps_note_training(void);
 // Whether it is worth finding out if the program has an optimizer.

@@ -125,6 +125,16 @@ def test_a_failure_after_an_update_is_not_the_optimizers(torch):
     assert (verdict["step"], verdict.get("phase")) == (2, None)
 
 
+def test_a_failed_call_that_asks_for_no_memory_ends_an_update_and_begins_no_step(torch):
+    run = torch("training.py", "fails_after_an_update", 1)
+    assert [(event["step"], event.get("phase")) for event in run.calls("step")][-3:] == [
+        (1, "optimizer"),
+        (1, None),
+        (2, None),
+    ]
+    assert (run.verdict["step"], run.verdict.get("phase")) == (2, None)
+
+
 def test_an_optimizer_that_is_given_a_closure(torch):
     run = torch("training.py", "closures")
     assert device_at(run, "end")["step"] == 3

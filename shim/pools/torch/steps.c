@@ -180,10 +180,14 @@ void gt_torch_before_request(void) {
 }
 
 // So may what follows it, and another library's requests are not seen above. A failure can afford
-// a look at the stack.
-void gt_torch_before_failure(struct gt_thread *thread) {
+// a look at the stack. Only a request begins the next step: other calls fail at every exit.
+void gt_torch_before_failure(struct gt_thread *thread, bool asked_for_memory) {
     if (!own.is_updating || !gt_python || is_in_optimizer())
         return;
+    if (!asked_for_memory) {
+        gt_steps_leave_update(thread);
+        return;
+    }
     own.is_updating = false;
     gt_steps_enter(thread, GT_PHASE_NONE);
 }

@@ -1,5 +1,6 @@
 """Ordinary training and generation, for what each block is: training.py NAME [ARGUMENT...]"""
 
+import ctypes
 import json
 import sys
 
@@ -120,11 +121,13 @@ def parts_called_alone():
     model.head(model.blocks[2](torch.randn(2, 64, 256, device="cuda"))).sum().backward()
 
 
-def fails_after_an_update():
+def fails_after_an_update(after_a_bad_free=False):
     model = Network().cuda()
     optimizer = torch.optim.Adam(model.parameters())
     loss_of(model).backward()
     optimizer.step()
+    if after_a_bad_free:
+        assert ctypes.CDLL("libcuda.so.1").cuMemFree_v2(ctypes.c_uint64(1))
     with torch.no_grad():
         torch.empty(1 << 30, 2, device="cuda")
 
