@@ -183,7 +183,7 @@ static inline void locate(struct gt_call *call) {
 
 static void record_failure(struct gt_call *call, const struct gt_nest *own) {
     struct gt_event *event = &call->event;
-    GT_TELL_PARTS(before_failure, call->thread, event->op == GT_OP_ALLOC);
+    GT_TELL_PARTS(before_failure, call->thread, gt_event_requests_memory(event));
     locate(call);
     event->site = gt_site_of_failure(call->thread, &call->origin, scope_of(call));
     event->extra = (uint64_t)own->inner_call << 32 | (uint32_t)own->inner_code;
