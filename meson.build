@@ -48,6 +48,7 @@ if get_option('command')
   subdir('viewer')
   subdir('decoder')
 endif
+archiver = find_program('tools/archive.py')
 subdir('sim')
 subdir('examples')
 subdir('packaging')

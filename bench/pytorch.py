@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness import GPUTRACE
 from measure import SCRATCH, TRACE, Rounds, Row, limit, run, run_with_peak, traced
-from stand_ins import PYTHON, preloads_for_torch
+from stand_ins import PYTHON, stand_ins_in
 
 STEPS = 300
 IMPORT = [PYTHON, "-c", "import torch"]
@@ -15,14 +15,14 @@ def step(stacks: str) -> list[object]:
 
 
 def training() -> list[Row]:
-    preloads = preloads_for_torch(SCRATCH)
+    settings = stand_ins_in(SCRATCH / "stand_ins")
     rounds = Rounds(
         5,
-        plain=lambda: run(step("plain"), preloads, GPUSIM_LENIENT="1"),
-        ours=lambda: traced(step("plain"), preloads, GPUSIM_LENIENT="1"),
+        plain=lambda: run(step("plain"), **settings),
+        ours=lambda: traced(step("plain"), **settings),
         report=lambda: run_with_peak([GPUTRACE, "report", TRACE]),
-        python=lambda: run(step("python"), preloads, GPUSIM_LENIENT="1"),
-        all=lambda: run(step("all"), preloads, GPUSIM_LENIENT="1"),
+        python=lambda: run(step("python"), **settings),
+        all=lambda: run(step("all"), **settings),
         imports=lambda: run(IMPORT),
     )
     added = {name: rounds.added(name, "plain", scale=1e-6) for name in ("ours", "python", "all")}

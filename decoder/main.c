@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum {
-    SELECTS = TAKES(START) | TAKES(PID) | TAKES(RANK),
-    EXPLAINS = TAKES(RULES) | TAKES(LANG),
-    GROUPS = TAKES(BY) | TAKES(UNFOLD) | TAKES(DEVICE) | TAKES(FULL),
-};
+#define SELECTS (TAKES(START) | TAKES(PID) | TAKES(RANK))
+#define EXPLAINS (TAKES(RULES) | TAKES(LANG))
+#define GROUPS (TAKES(BY) | TAKES(UNFOLD) | TAKES(DEVICE) | TAKES(FULL))
+#define REHEARSES (TAKES(NETWORK) | TAKES(NO_SANDBOX))
 
 static const struct command commands[] = {
     {
@@ -15,8 +14,19 @@ static const struct command commands[] = {
         .operands = "-- COMMAND...",
         .purpose = "Record a command, and explain it if it fails.",
         .example = "gputrace run -- python train.py",
-        .options = TAKES(OUTPUT) | TAKES(REPORT_TO) | TAKES(NPU_TENSORS) | EXPLAINS,
+        .options = TAKES(OUTPUT) | TAKES(REPORT_TO) | TAKES(NPU_TENSORS) | TAKES(SIMULATE) |
+                   REHEARSES | EXPLAINS,
         .run = command_run,
+    },
+    {
+        .name = "fit",
+        .operands = "-- COMMAND...",
+        .purpose = "Say whether a command fits on a card, or at what size; needs no GPU.",
+        .example = "gputrace fit --gpu rtx4090 --search 1..64 -- python train.py --batch {}",
+        .options = TAKES(GPU) | TAKES(SEARCH) | TAKES(JSON) | TAKES(OUTPUT) | TAKES(UNFOLD) |
+                   TAKES(FULL) | TAKES(NPU_TENSORS) | TAKES(PATIENCE) | TAKES(TIME_LIMIT) |
+                   REHEARSES | EXPLAINS,
+        .run = command_fit,
     },
     {
         .name = "report",

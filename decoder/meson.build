@@ -1,6 +1,6 @@
 resources = custom_target(
   'resources',
-  input: [rule_files, viewer],
+  input: [rule_files, viewer, 'rehearse/cards.conf'],
   output: 'resources.c',
   command: [find_program('embed.py'), '@OUTPUT@', '@INPUT@'],
 )
@@ -17,6 +17,7 @@ subdir('explain')
 subdir('compare')
 subdir('render')
 subdir('export')
+subdir('rehearse')
 subdir('commands')
 decoder_dependencies = [
   zstd, dl, dependency('threads'), dependency('libdw'), dependency('libelf'), dependency('jansson'),

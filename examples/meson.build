@@ -25,6 +25,6 @@ custom_target(
     sim_driver, sim_nvml, sim_runtime, sim_libraries['cublas'], sim_rt, sim_acl, sim_hccl, sim_dcmi, sim_atb, sim_queue,
   ],
   output: 'demo.pyz',
-  command: [find_program('archive.py'), '@OUTPUT@', meson.project_source_root(), meson.project_build_root(), '@INPUT@'],
+  command: [archiver, '@OUTPUT@', meson.project_source_root(), meson.project_build_root(), '@INPUT@'],
   install: get_option('command'), install_dir: prefix / demo_folder, build_by_default: true,
 )

@@ -31,6 +31,7 @@ enum gt_note_kind {
     GT_NOTE_SHAPE = 22,  // dimensions... | type, "?" if the dimensions were not kept
     GT_NOTE_KEEPER = 23, // keeper kind, members, function | expression, type
     GT_NOTE_RESULT = 24, // only in a bundle: function, line | what that compiled line is for
+    GT_NOTE_GUESS = 25,  // site | what kind of thing a simulator made up, and which
 };
 
 enum gt_keeper_kind {

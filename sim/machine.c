@@ -1,5 +1,7 @@
 #include "sim/machine.h"
 
+#include "sim/guess.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -58,8 +60,11 @@ static int all_devices(struct sim_device *devices) {
         struct sim_device *device = &devices[count];
         char size[32] = "16G";
         char architecture[16] = "86";
+        char multiprocessors[16] = "64";
         *device = (struct sim_device){.physical = count};
-        sscanf(text, "%63[^,;],%31[^,;],%15[0-9]", device->name, size, architecture);
+        sscanf(text, "%63[^,;],%31[^,;],%15[0-9],%15[0-9]", device->name, size, architecture,
+               multiprocessors);
+        device->multiprocessors = (int)sim_parse_size(multiprocessors);
         device->total = sim_parse_size(size);
         device->architecture = (int)sim_parse_size(architecture);
         text += strcspn(text, ";");
@@ -106,7 +111,7 @@ static void map_state(void) {
     foreign = sim_setting("GPUSIM_FOREIGN", 0);
     // Under WSL one request for 30 GiB succeeds on a 16 GiB card, which then has 0 bytes free, and
     // a second one fails: https://github.com/microsoft/WSL/issues/11050
-    spill = sim_machine() == SIM_WSL ? sim_setting("GPUSIM_SPILL", 16ULL << 30) : 0;
+    spill = sim_setting("GPUSIM_SPILL", sim_machine() == SIM_WSL ? 16ULL << 30 : 0);
     // Where the device's memory is the host's, the page cache counts as used, although a request
     // takes it back (vLLM's utils/mem_utils.py).
     page_cache = sim_machine() == SIM_UNIFIED ? sim_setting("GPUSIM_PAGE_CACHE", 0) : 0;
@@ -153,6 +158,8 @@ bool sim_charge(const struct sim_device *device, uint64_t bytes, bool is_overhea
     if (fits)
         own->bytes[device->physical] += bytes;
     lock_state(LOCK_UN);
+    if (fits && spill && sim_room(device) < spill && sim_machine() != SIM_WSL)
+        sim_guess("overdraft", "");
     if (fits && !is_overhead)
         sim_book(device, (int64_t)bytes);
     return fits;

@@ -10,13 +10,16 @@
 
 #define SIM_EXPORT __attribute__((visibility("default")))
 #define SIM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+// Exports a function of this file under a further name.
+#define SIM_ALIAS(name, function)                                                                  \
+    SIM_EXPORT __typeof__(function) name __attribute__((alias(#function)))
 
 enum { SIM_DEVICE_LIMIT = 16, SIM_PROCESS_LIMIT = 512, SIM_HOST = -1, SIM_FOREIGN_PID = 4242 };
 
 struct sim_device {
     char name[64];
     uint64_t total;
-    int architecture;
+    int architecture, multiprocessors;
     int physical;
 };
 

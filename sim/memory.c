@@ -1,5 +1,7 @@
 #include "sim/memory.h"
 
+#include "sim/values.h"
+
 #include <stdlib.h>
 
 enum { BUCKETS = 1 << 16, SIZE_CLASSES = 64, ALIGNMENT_BITS = 9 };
@@ -7,7 +9,7 @@ enum { BUCKETS = 1 << 16, SIZE_CLASSES = 64, ALIGNMENT_BITS = 9 };
 static struct sim_block *tables[SIM_TABLE_COUNT][BUCKETS];
 static struct sim_block *unused[SIZE_CLASSES];
 static struct sim_block *managed;
-static uint64_t next_address = 1ULL << 48; // above every host address
+static uint64_t next_address = sim_first_address;
 
 static struct sim_block **link_to(enum sim_table table, uint64_t key) {
     struct sim_block **link = &tables[table][key * 0x9e3779b97f4a7c15ULL >> 48];
@@ -120,6 +122,7 @@ bool sim_release(uint64_t address) {
     struct sim_block *block = take(SIM_ALLOCATIONS, address);
     if (!block)
         return false;
+    sim_forget_values(address, block->bytes);
     if (block->is_managed)
         release_managed(block);
     else if (block->device)

@@ -15,6 +15,13 @@ struct sim_block {
     struct sim_block *next, *next_managed;
 };
 
+// Device addresses lie above all of the host's.
+static const uint64_t sim_first_address = 1ULL << 48;
+
+static inline bool sim_is_on_device(uint64_t address) {
+    return address >= sim_first_address;
+}
+
 enum sim_table { SIM_ALLOCATIONS, SIM_HANDLES, SIM_MAPPINGS, SIM_TABLE_COUNT };
 
 // These return NULL or false when the device is full or the key is unknown.

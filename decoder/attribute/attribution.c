@@ -6,6 +6,7 @@ struct attribution *attribution_create(struct process *process, rule_files files
     struct traits traits = traits_of(process);
     struct attribution *attribution = NEW(struct attribution);
     attribution->process = process;
+    attribution->is_overdrawn = has_guess(process->trace, "overdraft");
     attribution->rules = rules_in_force(files, &traits);
     return attribution;
 }

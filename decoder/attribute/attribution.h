@@ -7,6 +7,7 @@
 struct attribution {
     struct process *process;
     struct rule_set rules;
+    bool is_overdrawn; // a rehearsal let it take more than its devices have
 
     // Caches, which fill as they are asked.
     struct index frame_matches;  // by the frame's address

@@ -150,7 +150,9 @@ holders holdings_for(struct attribution *attribution, const struct gt_snapshot *
         if (idle[i].bytes)
             PUSH(parts, idle[i]);
     return fit_to_device(parts, managed, &snapshot->level,
-                         capacity_of(attribution->process, (unsigned)snapshot->device));
+                         attribution->is_overdrawn
+                             ? 0
+                             : capacity_of(attribution->process, (unsigned)snapshot->device));
 }
 
 holders holdings_of(struct attribution *attribution, const struct gt_snapshot *snapshot) {
@@ -236,4 +238,12 @@ uint64_t bytes_in_role(holders parts, enum role role) {
     EACH(part, parts)
         bytes += part->role == role ? part->bytes : 0;
     return bytes;
+}
+
+holders holders_in_use(holders parts) {
+    holders used = {0};
+    EACH(part, parts)
+        if (part->role != ROLE_CACHED)
+            PUSH(used, *part);
+    return used;
 }

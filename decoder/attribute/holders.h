@@ -43,6 +43,8 @@ holders holders_group(struct attribution *attribution, holders parts, enum group
 holders holders_of(struct attribution *attribution, const struct gt_snapshot *snapshot,
                    enum grouping grouping, bool unfold);
 uint64_t bytes_in_role(holders parts, enum role role);
+// Without what pools keep idle.
+holders holders_in_use(holders parts);
 bool account_is_segment(struct attribution *attribution, const struct gt_account *account);
 struct holder holder_of_account(struct attribution *attribution, uint64_t account, uint64_t bytes);
 

@@ -4,6 +4,7 @@
 #include "decoder/commands/analysis.h"
 
 int command_run(const struct arguments *arguments);
+int command_fit(const struct arguments *arguments);
 int command_lib(const struct arguments *arguments);
 int command_list(const struct arguments *arguments);
 int command_report(const struct arguments *arguments);

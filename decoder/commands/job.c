@@ -11,7 +11,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/file.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -44,9 +47,9 @@ static void note_earlier_files(struct job *job) {
     job->earlier_refusal = time_of_refusal(job->folder);
 }
 
-struct job job_create(const struct arguments *arguments) {
-    const char *wanted =
-        either(option(arguments, OPTION_OUTPUT), either(getenv("GPUTRACE_DIR"), NULL));
+struct job job_create(const struct arguments *arguments, const char *folder) {
+    const char *wanted = either(
+        folder, either(option(arguments, OPTION_OUTPUT), either(getenv("GPUTRACE_DIR"), NULL)));
     struct job job = {.arguments = arguments,
                       .folder = make_run_folder(wanted),
                       .start = wall_clock(),
@@ -70,6 +73,40 @@ const char *job_folder(const struct job *job) {
 static const char *shown_folder(const struct job *job) {
     const char *folder = job_folder(job);
     return text_is(folder, job->folder) ? job->shown_folder : text_clean(folder, strlen(folder));
+}
+
+// A status belongs to a trace that began before it, and must do so after the clock steps back.
+static uint64_t time_of_end(const struct job *job) {
+    uint64_t by_duration = job->start + (monotonic_clock() - job->monotonic_start);
+    uint64_t now = wall_clock();
+    return GT_MAX(now, by_duration);
+}
+
+void job_write_status(const struct job *job, pid_t program, int status, const struct rusage *usage,
+                      uint64_t kills) {
+    struct utsname system;
+    uname(&system);
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    struct run_status record = {
+        .host = text_clean(system.nodename, strlen(system.nodename)),
+        .start = job->id,
+        .pid = (uint64_t)program,
+        .time = time_of_end(job),
+        .peak_host_bytes = (uint64_t)usage->ru_maxrss * 1024,
+        .exit_code = number ? 0 : WEXITSTATUS(status),
+        .signal = number,
+        .was_oom_killed = number == SIGKILL && kills,
+        .began = job->start,
+        .monotonic_began = job->monotonic_start,
+        .kernel_kills = kills,
+    };
+    FILE *file = fopen(text("%s/%s-%d-%" PRIu64 GT_STATUS_SUFFIX, job_folder(job), system.nodename,
+                            program, job->start / 1000000),
+                       "wxe");
+    if (file) {
+        fputs(status_encode(&record), file);
+        fclose(file);
+    }
 }
 
 // A process that begins after the folder was renamed makes it anew.
@@ -121,8 +158,7 @@ static void write_short_report(const struct diagnosis *diagnosis, struct view_op
     free(content);
 }
 
-// All that ran at the same time as the command, as other tasks of a Slurm job do.
-static struct run *read_own_start(const struct job *job) {
+struct run *job_read(const struct job *job) {
     struct run *run = NEW(struct run);
     run->name = shown_folder(job);
     texts folders = folders_of(job);
@@ -158,11 +194,11 @@ static void report(const struct job *job, const struct run *run, bool command_fa
 
 void report_on_worker(const struct job *job) {
     fprintf(stderr, "gputrace: %s\n", tr("a worker has failed while the command goes on."));
-    report(job, read_own_start(job), false);
+    report(job, job_read(job), false);
 }
 
 void report_on_command(const struct job *job, bool has_failed) {
-    const struct run *run = read_own_start(job);
+    const struct run *run = job_read(job);
     bool is_awaited = has_failed || option(job->arguments, OPTION_REPORT_TO) || run_refusal(run) ||
                       a_worker_has_failed(job);
     if (is_awaited || run_events(run) <= EVENTS_OF_A_PROMPT_EXIT)

@@ -3,6 +3,9 @@
 
 #include "decoder/commands/options.h"
 
+#include <sys/resource.h>
+#include <sys/types.h>
+
 struct job {
     const struct arguments *arguments;
     const char *folder, *shown_folder;
@@ -14,8 +17,13 @@ struct job {
     uint64_t earlier_refusal; // when the disk limit had last refused a process
 };
 
-// Makes the folder, and notes what it holds already.
-struct job job_create(const struct arguments *arguments);
+// Makes the folder, and notes what it holds already. Without one, the options choose it.
+struct job job_create(const struct arguments *arguments, const char *folder);
+// Records how the command ended. `kills` are the kernel's meanwhile, for lack of memory.
+void job_write_status(const struct job *job, pid_t program, int status, const struct rusage *usage,
+                      uint64_t kills);
+// All that ran at the same time as the command, as other tasks of a Slurm job do.
+struct run *job_read(const struct job *job);
 
 // Where the folder is now, since it may have been renamed.
 const char *job_folder(const struct job *job);

@@ -9,7 +9,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -139,4 +141,33 @@ void prepare_environment(const char *folder, const char *start_id, bool npu_tens
     setenv("GPUTRACE_DIR", folder, 1);
     setenv(START_VARIABLE, start_id, 1);
     setenv("GPUTRACE_QUIET", "1", 1);
+}
+
+pid_t fork_dependant(void) {
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent)
+            _exit(CANNOT_RUN);
+    }
+    return child;
+}
+
+int refusal_to_run(const char *name) {
+    const char *program = find_program(name);
+    if (program && access(program, X_OK) == 0)
+        return 0;
+    bool exists = program && access(program, F_OK) == 0;
+    fprintf(stderr, "gputrace: cannot run %s: %s\n", name, strerror(exists ? EACCES : ENOENT));
+    return exists ? CANNOT_RUN : NOT_FOUND;
+}
+
+void become(texts command) {
+    char **words = NEW_ARRAY(char *, command.count + 1);
+    memcpy(words, command.items, command.count * sizeof *words);
+    execvp(words[0], words);
+    int error = errno;
+    fprintf(stderr, "gputrace: cannot run %s: %s\n", words[0], strerror(error));
+    _exit(error == ENOENT ? NOT_FOUND : CANNOT_RUN);
 }

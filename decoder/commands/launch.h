@@ -1,7 +1,11 @@
-// Prepares the folder and the environment of a command that is to be recorded.
+// Prepares the folder and the environment of a command that is to be recorded, and starts it.
 #pragma once
 
 #include "decoder/util/text.h"
+
+#include <sys/types.h>
+
+enum { CANNOT_RUN = 126, NOT_FOUND = 127 }; // a shell's exit codes
 
 // Creates the folder, or a new one here or in the temporary folder, and returns its absolute path.
 const char *make_run_folder(const char *wanted);
@@ -16,3 +20,8 @@ const char *own_folder(void);
 // Looks in the build tree and where the file is installed. Ends the command if it is missing.
 const char *installed_file(const char *name, const char *build_folder,
                            const char *installed_folder);
+// Says why the program cannot be run, and returns a shell's code for that; or else 0.
+int refusal_to_run(const char *name);
+// The child is killed if this process is.
+pid_t fork_dependant(void);
+_Noreturn void become(texts command);

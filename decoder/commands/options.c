@@ -62,7 +62,7 @@ struct arguments parse_arguments(const struct command *command, char **words) {
             reads_options = false;
         } else if (!reads_options || word[0] != '-' || !word[1]) {
             PUSH(arguments.operands, word);
-            reads_options &= !text_is(command->name, "run"); // the rest is the program's own
+            reads_options &= !text_begins(command->operands, "--"); // the rest is the program's own
         } else {
             int id = find_option(command, word);
             const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;

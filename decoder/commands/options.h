@@ -5,6 +5,8 @@
 
 // X(name, argument or NULL, help)
 #define OPTIONS(X)                                                                                 \
+    X(GPU, "gpu", "CARD", "a card such as h100, rtx4090 or 4xa100-80g, or a size such as 16G")     \
+    X(SEARCH, "search", "LOW..HIGH", "find the largest whole number that fits in place of {}")     \
     X(JSON, "json", NULL, "write JSON")                                                            \
     X(BY, "by", "GROUP", "group by layer, role, library, line, stack, step, phase or shape")       \
     X(AT, "at", "WHEN",                                                                            \
@@ -28,6 +30,12 @@
     X(EVERY, "every", "SECONDS", "for prometheus: rewrite the file this often, until stopped")     \
     X(REPORT_TO, "report-to", "FILE", "also write the report there, in at most 4 KiB")             \
     X(NPU_TENSORS, "npu-tensors", NULL, "make torch_npu report each tensor")                       \
+    X(SIMULATE, "simulate", "CARD", "rehearse on a simulated card, such as h100, 2xl4 or 16G")     \
+    X(PATIENCE, "patience", "SECONDS", "stop once the peak has stood this long (10); 0 for never") \
+    X(TIME_LIMIT, "time-limit", "SECONDS",                                                         \
+      "the longest that one rehearsal may take (600); 0 for any")                                  \
+    X(NETWORK, "network", NULL, "let a rehearsal use the network")                                 \
+    X(NO_SANDBOX, "no-sandbox", NULL, "let a rehearsal really write files and use the network")    \
     X(MAX_PEAK, "max-peak", "[ROLE=]SIZE", "the most device memory allowed; may be repeated")      \
     X(MAX_LEAK, "max-leak", "SIZE", "the most that may leak")                                      \
     X(BASELINE, "baseline", "RUN", "a run to compare the peak with")                               \
@@ -41,7 +49,7 @@ enum option_id {
         OPTION_COUNT
 };
 
-#define TAKES(id) (1U << OPTION_##id)
+#define TAKES(id) ((uint64_t)1 << OPTION_##id)
 
 struct arguments {
     texts values[OPTION_COUNT];
@@ -50,7 +58,7 @@ struct arguments {
 
 struct command {
     const char *name, *operands, *purpose, *example;
-    unsigned options;
+    uint64_t options;
     const char *default_start; // for --start; NULL is the latest
     int (*run)(const struct arguments *arguments);
 };

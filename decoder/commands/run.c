@@ -8,32 +8,19 @@
 #include "decoder/commands/job.h"
 #include "decoder/commands/kernel_kills.h"
 #include "decoder/commands/launch.h"
+#include "decoder/commands/rehearsal.h"
 #include "decoder/commands/relay.h"
 #include "decoder/util/clock.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { GRACE_SECONDS = 3, NOT_FOUND = 127, CANNOT_RUN = 126 };
+enum { GRACE_SECONDS = 3 };
 static const uint64_t second = 1000000000;
-
-// The child is killed if this process is.
-static pid_t fork_dependant(void) {
-    pid_t parent = getpid();
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() != parent)
-            _exit(CANNOT_RUN);
-    }
-    return child;
-}
 
 // systemd names the one process that may take a service's sockets, or feed its watchdog.
 static void take_over_from_parent(void) {
@@ -44,9 +31,7 @@ static void take_over_from_parent(void) {
 }
 
 // Leaves every signal blocked here, and gives the command those that this process was given.
-static pid_t start_command(const texts *command) {
-    char **words = NEW_ARRAY(char *, command->count + 1);
-    memcpy(words, command->items, command->count * sizeof *words);
+static pid_t start_command(texts command, const struct rehearsal *rehearsal) {
     sigset_t all;
     sigset_t given_mask;
     sigfillset(&all);
@@ -58,12 +43,11 @@ static pid_t start_command(const texts *command) {
     if (child > 0)
         return child;
     take_over_from_parent();
+    if (rehearsal)
+        rehearsal_enter(rehearsal);
     signal(SIGCHLD, given_handler);
     sigprocmask(SIG_SETMASK, &given_mask, NULL);
-    execvp(words[0], words);
-    int error = errno;
-    fprintf(stderr, "gputrace: cannot run %s: %s\n", words[0], strerror(error));
-    _exit(error == ENOENT ? NOT_FOUND : CANNOT_RUN);
+    become(command);
 }
 
 // Looks for a failed worker once a second, until it has reported one.
@@ -119,40 +103,6 @@ static int wait_for_command(const struct job *job, struct relay *relay, struct r
             keep_lookout(&lookout, job);
             relay_wait(relay, lookout.next_look);
         }
-    }
-}
-
-// A status belongs to a trace that began before it, and must do so after the clock steps back.
-static uint64_t time_of_end(const struct job *job) {
-    uint64_t by_duration = job->start + (monotonic_clock() - job->monotonic_start);
-    uint64_t now = wall_clock();
-    return GT_MAX(now, by_duration);
-}
-
-static void write_status(const struct job *job, pid_t program, int status,
-                         const struct rusage *usage, uint64_t kills) {
-    struct utsname system;
-    uname(&system);
-    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    struct run_status record = {
-        .host = text_clean(system.nodename, strlen(system.nodename)),
-        .start = job->id,
-        .pid = (uint64_t)program,
-        .time = time_of_end(job),
-        .peak_host_bytes = (uint64_t)usage->ru_maxrss * 1024,
-        .exit_code = number ? 0 : WEXITSTATUS(status),
-        .signal = number,
-        .was_oom_killed = number == SIGKILL && kills,
-        .began = job->start,
-        .monotonic_began = job->monotonic_start,
-        .kernel_kills = kills,
-    };
-    FILE *file = fopen(text("%s/%s-%d-%" PRIu64 GT_STATUS_SUFFIX, job_folder(job), system.nodename,
-                            program, job->start / 1000000),
-                       "wxe");
-    if (file) {
-        fputs(status_encode(&record), file);
-        fclose(file);
     }
 }
 
@@ -242,20 +192,25 @@ static texts files_of_report(const struct arguments *arguments) {
 int command_run(const struct arguments *arguments) {
     if (!arguments->operands.count)
         fail("run needs a command, as in: gputrace run -- python app.py");
-    const char *program = find_program(arguments->operands.items[0]);
-    if (!program || access(program, X_OK) != 0) {
-        bool exists = program && access(program, F_OK) == 0;
-        fprintf(stderr, "gputrace: cannot run %s: %s\n", arguments->operands.items[0],
-                strerror(exists ? EACCES : ENOENT));
-        return exists ? CANNOT_RUN : NOT_FOUND;
-    }
+    int refusal = refusal_to_run(arguments->operands.items[0]);
+    if (refusal)
+        return refusal;
+    const char *card_name = option(arguments, OPTION_SIMULATE);
+    struct card card = card_name ? card_named(card_name) : (struct card){0};
+    if (!card_name && (option(arguments, OPTION_NETWORK) || option(arguments, OPTION_NO_SANDBOX)))
+        fail("--network and --no-sandbox are only for --simulate");
     rules_load(arguments->values[OPTION_RULES]); // a wrong rule is better found before the run
     shim_path();
-    struct job job = job_create(arguments);
+    struct job job = job_create(arguments, NULL);
+    struct rehearsal rehearsal = {0};
+    if (card_name) {
+        rehearsal = rehearsal_plan(arguments, card, job.folder);
+        rehearsal.sandbox.scratch = scratch_create();
+    }
     prepare_environment(job.folder, job.id, option(arguments, OPTION_NPU_TENSORS));
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     uint64_t kills = kernel_kills();
-    pid_t child = start_command(&arguments->operands);
+    pid_t child = start_command(arguments->operands, card_name ? &rehearsal : NULL);
     texts needed = files_of_report(arguments);
     PUSH(needed, text("/proc/self/fd/%d", job.folder_fd));
     release_descriptors(needed);
@@ -263,7 +218,9 @@ int command_run(const struct arguments *arguments) {
     struct rusage usage;
     int status = wait_for_command(&job, relay, &usage);
     relay_end(relay);
-    write_status(&job, child, status, &usage, minus(kernel_kills(), kills));
+    job_write_status(&job, child, status, &usage, minus(kernel_kills(), kills));
     say_last_words(&job, status != 0);
+    if (card_name)
+        scratch_remove(rehearsal.sandbox.scratch);
     return exit_like(status);
 }

@@ -5,6 +5,7 @@ decoder_sources += files(
   'consequences.c',
   'ending_words.c',
   'explanation.c',
+  'guesses.c',
   'keeper_words.c',
   'kernel_words.c',
   'memory_words.c',

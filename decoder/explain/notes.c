@@ -3,6 +3,7 @@
 #include "decoder/evidence/machine.h"
 #include "decoder/explain/advice.h"
 #include "decoder/explain/circumstances.h"
+#include "decoder/explain/guesses.h"
 #include "decoder/explain/phrases.h"
 #include "decoder/names/labels.h"
 #include "format/facts.h"
@@ -54,6 +55,11 @@ static void add_memory_beyond_devices(texts *notes, const struct subject *subjec
         struct gt_snapshot snapshot = snapshot_of(subject->process, device, GT_WATCH_PEAK);
         const char *amounts = say("The process had %s on %s, which holds %s.", text_bytes(peak),
                                   device_label(subject->trace, device), text_bytes(capacity));
+        if (subject->attribution->is_overdrawn) {
+            texts_add(notes,
+                      say("%s The rehearsal allowed that, to find the whole need.", amounts));
+            continue;
+        }
         texts_add(
             notes,
             holds_managed_memory(subject->process, &snapshot)
@@ -115,6 +121,9 @@ texts notes_on(const struct diagnosis *diagnosis) {
     texts notes = {0};
     if (note_on_starts(diagnosis->run))
         PUSH(notes, note_on_starts(diagnosis->run));
+    struct guesses guesses = guesses_in(diagnosis);
+    if (guesses.obstacle)
+        PUSH(notes, guesses.obstacle);
     uint64_t not_kept = diagnosis->incidents_not_kept;
     if (not_kept)
         PUSH(notes,
@@ -136,6 +145,8 @@ texts notes_on(const struct diagnosis *diagnosis) {
     if (harmless.count)
         PUSH(notes, say("The program went on working after: %s",
                         text_join(harmless, "; ", HARMLESS_NAMED)));
+    EACH(caveat, guesses.caveats)
+        PUSH(notes, *caveat);
     return notes;
 }
 

@@ -236,3 +236,10 @@ void trace_parse_notes(struct trace *trace) {
         fact_number(trace, GT_FACT_CLOCK_WALL) - fact_number(trace, GT_FACT_CLOCK_MONOTONIC);
     trace->rank = rank_of(trace);
 }
+
+bool has_guess(const struct trace *trace, const char *kind) {
+    EACH(note, trace->notes)
+        if (note->kind == GT_NOTE_GUESS && text_is(note->text, kind))
+            return true;
+    return false;
+}

@@ -58,6 +58,9 @@ struct note {
             const uint64_t *dimensions;
             uint64_t count;
         } shape;
+        struct {
+            uint64_t site;
+        } guess;
         uint64_t next_text;
         uint64_t named;  // the pool, thread or instance that the text names
         uint64_t parent; // of any note that is a node of a tree
@@ -134,6 +137,8 @@ void trace_parse_notes(struct trace *trace);
 struct note *note_of(const struct trace *trace, uint64_t id, enum gt_note_kind kind);
 const char *fact(const struct trace *trace, const char *key);
 uint64_t fact_number(const struct trace *trace, const char *key);
+// Whether a simulator says that it made up something of this kind.
+bool has_guess(const struct trace *trace, const char *kind);
 struct call call_of(const struct trace *trace, unsigned call);
 struct device device_of(const struct trace *trace, unsigned slot);
 // NULL where the trace does not say, as in version 1.

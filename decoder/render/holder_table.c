@@ -19,8 +19,8 @@ const char *mebibytes(uint64_t bytes) {
     return bytes && bytes < MIB / 2 ? "<1" : text_count((bytes + MIB / 2) / MIB);
 }
 
-static void holder_row(struct page *page, uint64_t bytes, uint64_t whole, const char *role,
-                       const char *detail) {
+void holder_row(struct page *page, uint64_t bytes, uint64_t whole, const char *role,
+                const char *detail) {
     double share = whole ? 100.0 * (double)bytes / (double)whole : 0;
     page_row(page, text("%8s %4s  %s %s", mebibytes(bytes),
                         share < 0.5 ? "<1%" : text("%.0f%%", GT_MIN(share, 999)),
@@ -79,10 +79,12 @@ static const char *with_age(const struct holder *holder, const struct gt_stage *
 }
 
 static void print_groups(struct page *page, struct attribution *attribution,
-                         const struct gt_snapshot *snapshot, uint64_t whole) {
+                         const struct gt_snapshot *snapshot, uint64_t whole, bool with_idle) {
     const struct view_options *options = page->options;
     enum grouping detail = options->grouping == BY_ROLE ? BY_LAYER : options->grouping;
     holders parts = holdings_for(attribution, snapshot, detail);
+    if (!with_idle)
+        parts = holders_in_use(parts);
     tensor_groups shapes = tensor_groups_in_brief(tensor_groups_of(attribution, snapshot, false));
     holders layers = holders_group(attribution, parts, detail, options->unfold);
     holders roles = holders_group(attribution, parts, BY_ROLE, false);
@@ -91,6 +93,8 @@ static void print_groups(struct page *page, struct attribution *attribution,
                    (!options->is_detailed && roles.count && roles.items[0].role != ROLE_OTHER);
     holders rows = by_role ? roles : layers;
     size_t limit = options->is_detailed ? options->top : ROLE_ROWS;
+    if (!with_idle && by_role)
+        limit = ROLE_COUNT;
     uint64_t rest = 0;
     for (size_t i = 0; i < rows.count; i++) {
         const struct holder *row = &rows.items[i];
@@ -109,6 +113,11 @@ static void print_groups(struct page *page, struct attribution *attribution,
         holder_row(page, rest, whole, "", say("%zu more (--top)", rows.count - limit));
 }
 
+void print_holders_in_use(struct page *page, const struct subject *subject,
+                          const struct gt_snapshot *snapshot, uint64_t whole) {
+    print_groups(page, subject->attribution, snapshot, whole, false);
+}
+
 void print_holders(struct page *page, const struct subject *subject,
                    const struct gt_snapshot *snapshot, const struct device_account *account) {
     const struct gt_level *level = &snapshot->level;
@@ -124,7 +133,7 @@ void print_holders(struct page *page, const struct subject *subject,
     if (!account && level->stage.step)
         page_row(page, text("%8s %s", "", say("in %s", stage_text(level->stage))));
     uint64_t whole = capacity ? capacity : level->device_bytes;
-    print_groups(page, subject->attribution, snapshot, whole);
+    print_groups(page, subject->attribution, snapshot, whole, true);
     if (account && account->others)
         holder_row(page, account->others, whole, tr("others"),
                    either(other_users_text(account, USERS_NAMED), tr("other processes")));

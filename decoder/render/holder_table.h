@@ -8,3 +8,8 @@ void print_holders(struct page *page, const struct subject *subject,
                    const struct gt_snapshot *snapshot, const struct device_account *account);
 // "1,024", or "<1"
 const char *mebibytes(uint64_t bytes);
+// Only the rows, without what pools keep idle. Shares are of `whole`.
+void print_holders_in_use(struct page *page, const struct subject *subject,
+                          const struct gt_snapshot *snapshot, uint64_t whole);
+void holder_row(struct page *page, uint64_t bytes, uint64_t whole, const char *role,
+                const char *detail);

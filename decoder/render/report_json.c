@@ -28,7 +28,7 @@ static json_t *holder_json(const struct holder *holder, enum grouping grouping,
     return object;
 }
 
-static void put_holders(json_t *object, holders list, enum grouping grouping, struct gt_stage now) {
+void put_holders(json_t *object, holders list, enum grouping grouping, struct gt_stage now) {
     json_t *array = put_array(object, "holders");
     EACH(holder, list)
         json_array_append_new(array, holder_json(holder, grouping, now));

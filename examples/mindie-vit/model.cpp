@@ -1,10 +1,10 @@
-// A model library shaped like MindIE's: ATB graphs run on torch_npu's queue, and each graph's
-// workspace is allocated on the queue's thread after Setup has returned.
+// A model library in MindIE's order: each layer's ATB graph is made as the model loads, and set up
+// and executed in its turn. They run on torch_npu's queue, and each graph's workspace is allocated
+// on the queue's thread after Setup has returned.
 #include "gpusim_ascend.h"
 #include "gpusim_atb.hpp"
 
 #include <dlfcn.h>
-#include <memory>
 #include <vector>
 
 namespace {
@@ -32,25 +32,34 @@ int runGraph(atb::OperationBase &graph, uint64_t workspaceBytes) {
     return code ? code : graph.Execute(pack, static_cast<uint8_t *>(workspace), size, nullptr);
 }
 
-// The queue knows only the outer graph's name; each layer's name is inside its ATB operation.
-int runModel(const std::string &model, int layers, uint64_t workspaceBytes) {
-    auto graphs = std::make_shared<std::vector<atb::OperationBase>>();
-    graphs->reserve(layers);
-    for (int layer = 0; layer < layers; layer++)
-        graphs->emplace_back(model + "_layer_" + std::to_string(layer) + "_graph");
-    at_npu::native::OpCommand command;
-    command.Name(model + "_graph").SetCustomHandler([=] {
-        uint64_t size = 0;
-        int code = 0;
-        for (auto &graph : *graphs) // shapes are inferred for the whole model first
-            graph.Setup({workspaceBytes}, size, nullptr);
-        for (auto &graph : *graphs)
-            code = code ? code : runGraph(graph, workspaceBytes);
-        return code;
-    });
-    command.Run();
-    return at_npu::native::DrainQueue();
-}
+struct Model {
+    std::string name;
+    std::vector<atb::Operation *> layers;
+
+    void load(int count) {
+        layers.resize(count);
+        for (int i = 0; i < count; i++)
+            atb::CreateOperation(atb::GraphParam{name + "_layer_" + std::to_string(i) + "_graph"},
+                                 &layers[i]);
+    }
+
+    // The queue knows only the outer graph's name; each layer's name is inside its ATB operation.
+    int run(uint64_t workspaceBytes) const {
+        at_npu::native::OpCommand command;
+        command.Name(name + "_graph").SetCustomHandler([=] {
+            int code = 0;
+            for (atb::Operation *layer : layers)
+                code = code ? code
+                            : runGraph(*static_cast<atb::OperationBase *>(layer), workspaceBytes);
+            return code;
+        });
+        command.Run();
+        return at_npu::native::DrainQueue();
+    }
+};
+
+Model text{"Qwen25_Prefill", {}};
+Model vision{"Qwen25VL_VIT", {}};
 
 } // namespace
 
@@ -67,10 +76,15 @@ extern "C" int empty_tensor(uint64_t bytes) {
     return code;
 }
 
-extern "C" int run_text() {
-    return runModel("Qwen25_Prefill", 1, PIECE);
+extern "C" void make_graphs(int visionLayers) {
+    vision.load(visionLayers);
+    text.load(1);
 }
 
-extern "C" int run_vision(int layers, int pieces) {
-    return runModel("Qwen25VL_VIT", layers, pieces * PIECE);
+extern "C" int run_text() {
+    return text.run(PIECE);
+}
+
+extern "C" int run_vision(int pieces) {
+    return vision.run(pieces * PIECE);
 }

@@ -22,10 +22,11 @@ def serve(rank: int, library: str, cache_gib: int, image_size: int) -> None:
     model = ctypes.CDLL(library)
     model.start(rank, RANKS)
     load_weights(model)
+    model.make_graphs(VISION_LAYERS)
     KVCachePool(model).allocate_npu_kvcache(cache_gib)
     model.run_text()
     # One rank gets the image itself, and the others a small share of the work.
-    code = model.run_vision(VISION_LAYERS, image_size if rank == IMAGE_RANK else 1)
+    code = model.run_vision(image_size if rank == IMAGE_RANK else 1)
     if code:
         raise RuntimeError(f"Qwen25VL_VIT_graph execute fail, error code {code}")
 

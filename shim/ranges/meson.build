@@ -1,1 +1,1 @@
-shim_sources += files('ranges.c')
+shim_sources += files('guesses.c', 'ranges.c')

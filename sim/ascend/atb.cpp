@@ -25,4 +25,9 @@ int32_t OperationBase::Execute(const VariantPack &pack, uint8_t *workspace, uint
     return rtKernelLaunch(this, 1, workspace, 0, nullptr, nullptr) ? ERROR_RT_FAIL : 0;
 }
 
+template <> int32_t CreateOperation(const GraphParam &param, Operation **operation) {
+    *operation = new OperationBase(param.name);
+    return 0;
+}
+
 } // namespace atb

@@ -9,11 +9,14 @@ enum {
     OUT_OF_MEMORY = 2,
     NOT_INITIALIZED = 3,
     DEINITIALIZED = 4,
+    STUB_LIBRARY = 34,
     NO_DEVICE = 100,
     INVALID_DEVICE = 101,
     INVALID_CONTEXT = 201,
     NO_BINARY = 209,
+    FILE_NOT_FOUND = 301,
     NOT_FOUND = 500,
+    NOT_SUPPORTED = 801,
     CAPTURE_UNSUPPORTED = 900,
     CAPTURE_INVALIDATED = 901,
 };
@@ -30,6 +33,7 @@ enum need { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT };
 
 extern __thread struct context *current;
 extern int captures;
+extern bool is_stub;
 
 // Takes the lock, which `leave` gives back when the scope ends, and returns any error at hand.
 int enter(const char *name, enum need need);
@@ -42,6 +46,13 @@ bool pages_on_demand(void);
     __attribute__((cleanup(leave))) const int entry_code = enter(__func__, need);                  \
     if (entry_code)                                                                                \
     return entry_code
+
+// A call that only has to be allowed.
+#define SUCCEEDS(name)                                                                             \
+    SIM_EXPORT int name(void) {                                                                    \
+        ENTER(NEEDS_CONTEXT);                                                                      \
+        return 0;                                                                                  \
+    }
 
 // Stream-ordered memory, for graphs and synchronisation.
 struct pool;

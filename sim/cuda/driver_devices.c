@@ -1,4 +1,4 @@
-// The simulated driver: start-up, devices, contexts and function lookup.
+// The simulated driver: start-up, devices and contexts.
 #include "sim/cuda/driver.h"
 
 #include <pthread.h>
@@ -6,15 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STUB_LIBRARY = 34, CONTEXT_BYTES = 256 << 20, PER_THREAD_LOOKUP = 2 };
+enum { CONTEXT_BYTES = 256 << 20 };
 
 __thread struct context *current;
 int captures;
+bool is_stub;
 
 static struct sim_device devices[SIM_DEVICE_LIMIT];
 static struct context primary[SIM_DEVICE_LIMIT];
 static int device_count;
-static bool is_started, is_forked, is_stub, is_shut_down;
+static bool is_started, is_forked, is_shut_down;
 
 static void forbid_child(void) {
     is_forked = is_started;
@@ -120,25 +121,64 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device) {
     return 0;
 }
 
-int cuDeviceGetAttribute(int *value, int attribute, int device) {
+// What a multiprocessor has, by the table of compute capabilities in CUDA's programming guide.
+static int shared_memory_of(int architecture) {
+    if (architecture < 80)
+        return architecture == 75 ? 64 << 10 : 96 << 10;
+    if (architecture == 80 || architecture == 87)
+        return 164 << 10;
+    return architecture >= 90 && architecture < 120 ? 228 << 10 : 100 << 10;
+}
+
+static int threads_of(int architecture) {
+    if (architecture == 75)
+        return 1024;
+    return (architecture > 80 && architecture < 90) || architecture >= 110 ? 1536 : 2048;
+}
+
+static int attribute_of(const struct sim_device *device, int attribute) {
     // Limits of an ordinary card by attribute number, and 1 for the features that are simulated.
     static const int values[] = {
-        [1] = 1024,  1024,          1024,          64,           INT32_MAX,
-        65535,       65535,         49152,         65536,        32,
-        INT32_MAX,   65536,         1500000,       [16] = 64,    [38] = 4 << 20,
-        [39] = 1536, [41] = 1,      [81] = 102400, [82] = 65536, [83] = 1,
-        [95] = 1,    [97] = 101376, [102] = 1,     [106] = 16,   [115] = 1};
-    enum { INTEGRATED = 18, MAJOR = 75, MINOR = 76, CONCURRENT_MANAGED_ACCESS = 89 };
+        [1] = 1024,   1024,     1024,           64,         INT32_MAX,      65535,
+        65535,        49152,    65536,          32,         INT32_MAX,      65536,
+        1500000,      [19] = 1, [36] = 5000000, [37] = 256, [38] = 4 << 20, [41] = 1,
+        [82] = 65536, [83] = 1, [95] = 1,       [102] = 1,  [106] = 16,     [115] = 1};
+    enum {
+        MULTIPROCESSORS = 16,
+        INTEGRATED = 18,
+        THREADS_OF_MULTIPROCESSOR = 39,
+        MAJOR = 75,
+        MINOR = 76,
+        SHARED_OF_MULTIPROCESSOR = 81,
+        CONCURRENT_MANAGED_ACCESS = 89,
+        MOST_SHARED_OF_BLOCK = 97,
+    };
+    int architecture = device->architecture;
+    switch (attribute) {
+    case MULTIPROCESSORS:
+        return device->multiprocessors;
+    case INTEGRATED:
+        return sim_machine() == SIM_UNIFIED;
+    case THREADS_OF_MULTIPROCESSOR:
+        return threads_of(architecture);
+    case MAJOR:
+        return architecture / 10;
+    case MINOR:
+        return architecture % 10;
+    case SHARED_OF_MULTIPROCESSOR:
+        return shared_memory_of(architecture);
+    case CONCURRENT_MANAGED_ACCESS:
+        return pages_on_demand();
+    case MOST_SHARED_OF_BLOCK:
+        return shared_memory_of(architecture) - (architecture >= 80 ? 1 << 10 : 0);
+    default:
+        return (size_t)attribute < SIM_COUNT(values) ? values[attribute] : 0;
+    }
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
     ENTER_ON(device);
-    int architecture = devices[device].architecture;
-    if (attribute == MAJOR || attribute == MINOR)
-        *value = attribute == MAJOR ? architecture / 10 : architecture % 10;
-    else if (attribute == INTEGRATED)
-        *value = sim_machine() == SIM_UNIFIED;
-    else if (attribute == CONCURRENT_MANAGED_ACCESS)
-        *value = pages_on_demand();
-    else
-        *value = (size_t)attribute < SIM_COUNT(values) ? values[attribute] : 0;
+    *value = attribute_of(&devices[device], attribute);
     return 0;
 }
 
@@ -232,39 +272,51 @@ int cuCtxGetDevice(int *device) {
     return 0;
 }
 
-static int succeed(void) {
+SIM_EXPORT int cuCtxGetDevice_v2(int *device, const struct context *context) {
+    if (!context)
+        return cuCtxGetDevice(device);
+    *device = context->ordinal;
     return 0;
 }
 
-int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
-                        int *status) {
-#define ROW(name, ending, since, parameters) {#name, since, (void *)name##ending},
-    static const struct {
-        const char *name;
-        int since;
-        void *function;
-    } rows[] = {GPUSIM_DRIVER_CALLS(ROW){"cuGetProcAddress", 11030, (void *)cuGetProcAddress},
-                {"cuGetProcAddress", 12000, (void *)cuGetProcAddress_v2}};
-    if (is_stub)
-        return STUB_LIBRARY;
-    // A version above the driver's is an invalid value (cuGetProcAddress in cuda.h).
-    if (version > sim_driver_version()) {
-        *function = NULL;
+SIM_EXPORT int cuCtxCreate_v3(void **context, void *limits, int count, unsigned flags, int device) {
+    return cuCtxCreate_v2(context, flags, device);
+}
+
+SIM_EXPORT int cuCtxCreate_v4(void **context, void *parameters, unsigned flags, int device) {
+    return cuCtxCreate_v2(context, flags, device);
+}
+
+enum { PUSH_LIMIT = 64 };
+static __thread struct context *pushed[PUSH_LIMIT];
+static __thread size_t pushed_count;
+
+SIM_EXPORT int cuCtxPushCurrent_v2(void *context) {
+    ENTER(NEEDS_INIT);
+    if (!context || pushed_count == PUSH_LIMIT)
         return INVALID_VALUE;
-    }
-    // Frameworks insist on finding many functions that they never call.
-    *function = sim_setting("GPUSIM_LENIENT", 0) ? (void *)succeed : NULL;
-    for (size_t i = 0; i < SIM_COUNT(rows); i++)
-        if (rows[i].since <= version && strcmp(rows[i].name, name) == 0)
-            *function = rows[i].function;
-    if (*function == (void *)cuLaunchKernel && flags & PER_THREAD_LOOKUP)
-        *function = (void *)cuLaunchKernel_ptsz;
-    if (status)
-        *status = !*function;
+    pushed[pushed_count++] = current;
+    current = context;
     return 0;
 }
 
-int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags) {
-    int code = cuGetProcAddress_v2(name, function, version, flags, NULL);
-    return code || *function ? code : NOT_FOUND;
+SIM_EXPORT int cuCtxPopCurrent_v2(void **context) {
+    ENTER(NEEDS_INIT);
+    if (!current)
+        return INVALID_CONTEXT;
+    if (context)
+        *context = current;
+    current = pushed_count ? pushed[--pushed_count] : NULL;
+    return 0;
 }
+
+SIM_EXPORT int cuCtxGetLimit(size_t *value, int limit) {
+    enum { STACK_SIZE = 0 };
+    ENTER(NEEDS_CONTEXT);
+    *value = limit == STACK_SIZE ? 1 << 10 : 8 << 20;
+    return 0;
+}
+
+SIM_ALIAS(cuDeviceGetUuid_v2, cuDeviceGetUuid);
+SIM_ALIAS(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2);
+SIM_ALIAS(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2);

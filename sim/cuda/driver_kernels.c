@@ -1,12 +1,16 @@
 // The simulated driver: code and launches. Kernels do nothing, but need code for the device.
 #include "sim/cuda/driver.h"
 #include "sim/include/gpusim_runtime.h"
+#include "sim/values.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { WRAPPER_MAGIC = 0x466243b1, KIND_PTX = 1, KIND_CUBIN = 2, FLAG_EXACT = 0x100000 };
 static const uint32_t fat_binary_magic = 0xba55ed50;
+
+static const uint8_t made_for_this_device[4];
 
 struct code {
     const uint8_t *image;
@@ -23,12 +27,18 @@ static uint64_t field(const uint8_t *base, size_t offset, size_t size) {
     return value;
 }
 
-static bool runs_on(const struct code *code, uint64_t architecture) {
+static bool is_fat_binary(const void *image) {
+    return field(image, 0, 4) == WRAPPER_MAGIC || field(image, 0, 4) == fat_binary_magic;
+}
+
+// The newest architecture of those that the code was built for and the device can run, or 0.
+static int target_for(const struct code *code, uint64_t architecture) {
     const uint8_t *binary = code->image;
     if (field(binary, 0, 4) == WRAPPER_MAGIC)
         binary = ((const struct gpusim_wrapper *)binary)->binary;
     if (field(binary, 0, 4) != fat_binary_magic)
-        return true; // compiled at run time, for this device
+        return (int)architecture; // compiled at run time, for this device
+    uint64_t best = 0;
     const uint8_t *entry = binary + field(binary, 6, 2);
     for (const uint8_t *end = entry + field(binary, 8, 8); entry < end;
          entry += field(entry, 4, 4) + field(entry, 8, 8)) {
@@ -37,16 +47,25 @@ static bool runs_on(const struct code *code, uint64_t architecture) {
         if (field(entry, 40, 8) & FLAG_EXACT ? built != architecture : built > architecture)
             continue;
         if (kind == KIND_PTX || (kind == KIND_CUBIN && built / 10 == architecture / 10))
-            return true;
+            best = built > best ? built : best;
     }
-    return false;
+    return (int)best;
+}
+
+static bool runs_on(const struct code *code, uint64_t architecture) {
+    return target_for(code, architecture);
+}
+
+static const struct kernel *kernel_of(const void *function) {
+    return (const struct kernel *)((uintptr_t)function & ~(uintptr_t)1);
 }
 
 static int load(void **handle, const void *image) {
     struct code *code = malloc(sizeof *code);
     if (!code)
         return OUT_OF_MEMORY;
-    code->image = image;
+    // Code that was compiled at run time may be freed once it is loaded.
+    code->image = is_fat_binary(image) ? image : made_for_this_device;
     *handle = code;
     return 0;
 }
@@ -67,6 +86,16 @@ int cuModuleLoadData(void **module, const void *image) {
                : NO_BINARY;
 }
 
+SIM_ALIAS(cuModuleLoadDataEx, cuModuleLoadData);
+SIM_ALIAS(cuModuleLoadFatBinary, cuModuleLoadData);
+
+SIM_EXPORT int cuModuleLoad(void **module, const char *path) {
+    ENTER(NEEDS_CONTEXT);
+    return access(path, R_OK) == 0 ? load(module, made_for_this_device) : FILE_NOT_FOUND;
+}
+
+SIM_ALIAS(cuLibraryLoadFromFile, cuModuleLoad);
+
 int cuModuleGetFunction(void **function, void *module, const char *name) {
     ENTER(NEEDS_CONTEXT);
     return find(function, module, name);
@@ -83,6 +112,12 @@ int cuLibraryLoadData(void **library, const void *image, void *a, void *b, unsig
 int cuLibraryUnload(void *library) {
     ENTER(NEEDS_INIT);
     return library ? 0 : INVALID_VALUE;
+}
+
+SIM_EXPORT int cuLibraryGetModule(void **module, void *library) {
+    ENTER(NEEDS_CONTEXT);
+    *module = library;
+    return 0;
 }
 
 int cuLibraryGetKernel(void **kernel, void *library, const char *name) {
@@ -102,15 +137,42 @@ int cuFuncGetAttribute(int *value, int attribute, void *function) {
     enum { THREADS_PER_BLOCK = 0, PTX_VERSION = 5, BINARY_VERSION = 6 };
     ENTER(NEEDS_CONTEXT);
     *value = attribute == THREADS_PER_BLOCK ? 1024 : 0;
-    if (attribute == PTX_VERSION || attribute == BINARY_VERSION)
-        *value = current->device->architecture;
+    // CUB picks its tuning by this, and fails on one that it was not built for.
+    if (function && (attribute == PTX_VERSION || attribute == BINARY_VERSION))
+        *value = target_for(kernel_of(function)->code, (uint64_t)current->device->architecture);
     return 0;
 }
 
+SIM_ALIAS(cuKernelGetAttribute, cuFuncGetAttribute);
+
+SIM_EXPORT int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks) {
+    ENTER(NEEDS_CONTEXT);
+    *blocks = 2;
+    return 0;
+}
+
+SIM_ALIAS(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+          cuOccupancyMaxActiveBlocksPerMultiprocessor);
+SIM_ALIAS(cuOccupancyMaxActiveClusters, cuOccupancyMaxActiveBlocksPerMultiprocessor);
+
+SIM_EXPORT int cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads) {
+    ENTER(NEEDS_CONTEXT);
+    *blocks = 2 * current->device->multiprocessors;
+    *threads = 512;
+    return 0;
+}
+
+SUCCEEDS(cuFuncSetAttribute)
+SUCCEEDS(cuFuncSetCacheConfig)
+SUCCEEDS(cuKernelSetAttribute)
+SUCCEEDS(cuModuleUnload)
+SUCCEEDS(cuTensorMapEncodeTiled)
+
 static int launch(void *function) {
-    const struct kernel *kernel = (const struct kernel *)((uintptr_t)function & ~(uintptr_t)1);
+    const struct kernel *kernel = kernel_of(function);
     if (!kernel)
         return INVALID_VALUE;
+    sim_doubt_values();
     if (!current->pending_fault)
         current->pending_fault = kernel->fault;
     return 0;
@@ -133,3 +195,7 @@ int cuLaunchKernelEx(const void *configuration, void *function, void **arguments
     ENTER(NEEDS_CONTEXT);
     return launch(function);
 }
+
+SIM_ALIAS(cuLaunchKernelEx_ptsz, cuLaunchKernelEx);
+SIM_ALIAS(cuLaunchCooperativeKernel, cuLaunchKernel);
+SIM_ALIAS(cuLaunchCooperativeKernel_ptsz, cuLaunchKernel);

@@ -1,14 +1,11 @@
-// The simulated driver: every kind of memory.
+// The simulated driver: every kind of device memory.
 #include "sim/cuda/driver.h"
 
-#include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { PITCH_ALIGNMENT = 512, GRANULARITY = 2 << 20, POOL_GRANULARITY = 32 << 20 };
 enum { LOCATION_DEVICE = 1, LOCATION_HOST_NUMA = 3 };
 enum { POOL_THRESHOLD = 4, POOL_RESERVED = 5, POOL_USED = 7 };
-static const uint64_t first_device_address = 1ULL << 48;
 
 struct pool {
     struct sim_device *device;
@@ -17,7 +14,7 @@ struct pool {
 };
 
 static struct pool *pools, *default_pools[SIM_DEVICE_LIMIT];
-static uint64_t pinned_bytes, reserved_addresses;
+static uint64_t reserved_addresses;
 
 static __thread bool was_refused;
 
@@ -84,55 +81,15 @@ int cuArray3DCreate_v2(void **array, const struct gpusim_array *shape) {
                     elements * shape->channels * (shape->format == FLOAT ? 4 : 1), current);
 }
 
+SIM_EXPORT int cuArrayCreate_v2(void **array, const size_t *flat) {
+    const unsigned *element = (const unsigned *)&flat[2];
+    return cuArray3DCreate_v2(
+        array, &(struct gpusim_array){flat[0], flat[1], 0, (int)element[0], element[1], 0});
+}
+
 int cuArrayDestroy(void *array) {
     ENTER(NEEDS_CONTEXT);
     return sim_release((uintptr_t)array) ? 0 : INVALID_VALUE;
-}
-
-int cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
-    ENTER(NEEDS_CONTEXT);
-    if (pinned_bytes + bytes > sim_setting("GPUSIM_PINNED_LIMIT", UINT64_MAX) ||
-        posix_memalign(address, PITCH_ALIGNMENT, bytes) != 0)
-        return OUT_OF_MEMORY;
-    pinned_bytes += malloc_usable_size(*address);
-    return 0;
-}
-
-int cuMemFreeHost(void *address) {
-    ENTER(NEEDS_CONTEXT);
-    pinned_bytes -= malloc_usable_size(address);
-    free(address);
-    return 0;
-}
-
-int cuMemHostRegister_v2(void *address, size_t bytes, unsigned flags) {
-    ENTER(NEEDS_CONTEXT);
-    return pinned_bytes + bytes > sim_setting("GPUSIM_PINNED_LIMIT", UINT64_MAX) ? OUT_OF_MEMORY
-                                                                                 : 0;
-}
-
-int cuMemHostUnregister(void *address) {
-    ENTER(NEEDS_CONTEXT);
-    return 0;
-}
-
-// Kernels do nothing, so whatever is read from a device is zero.
-static int copy(uint64_t to, uint64_t from, size_t bytes) {
-    if (to < first_device_address && from < first_device_address)
-        memmove((void *)to, (const void *)from, bytes);
-    else if (to < first_device_address)
-        memset((void *)to, 0, bytes);
-    return 0;
-}
-
-int cuMemcpy(uint64_t to, uint64_t from, size_t bytes) {
-    ENTER(NEEDS_CONTEXT);
-    return bytes && (!to || !from) ? INVALID_VALUE : copy(to, from, bytes);
-}
-
-int cuMemcpyAsync(uint64_t to, uint64_t from, size_t bytes, void *stream) {
-    ENTER(NEEDS_CONTEXT);
-    return bytes && (!to || !from) ? INVALID_VALUE : copy(to, from, bytes);
 }
 
 static struct pool *new_pool(struct sim_device *device) {
@@ -242,6 +199,15 @@ int cuMemFreeAsync(uint64_t address, void *stream) {
     return 0;
 }
 
+SIM_ALIAS(cuMemAllocAsync_ptsz, cuMemAllocAsync);
+SIM_ALIAS(cuMemAllocFromPoolAsync_ptsz, cuMemAllocFromPoolAsync);
+SIM_ALIAS(cuMemFreeAsync_ptsz, cuMemFreeAsync);
+SIM_ALIAS(cuDeviceGetDefaultMemPool, cuDeviceGetMemPool);
+
+SIM_EXPORT int cuMemPoolDestroy(void *pool) {
+    return cuMemPoolTrimTo(pool, 0);
+}
+
 int cuMemGetAllocationGranularity(size_t *bytes, const struct gpusim_properties *properties,
                                   int option) {
     ENTER(NEEDS_INIT);
@@ -254,11 +220,15 @@ int cuGetErrorString(int code, const char **text) {
     return 0;
 }
 
+SIM_EXPORT int cuGetErrorName(int code, const char **name) {
+    *name = code == OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : "CUDA_ERROR_UNKNOWN";
+    return 0;
+}
+
 // PyTorch 2.5 looks all of these up before it can say that memory has run out.
 #define UNSUPPORTED(name)                                                                          \
     SIM_EXPORT int name(void);                                                                     \
     int name(void) {                                                                               \
-        enum { NOT_SUPPORTED = 801 };                                                              \
         return NOT_SUPPORTED;                                                                      \
     }
 UNSUPPORTED(cuMemExportToShareableHandle)

@@ -78,6 +78,24 @@ int cuEventQuery(void *event) {
     return 0;
 }
 
+// Tuners repeat a kernel until some time has passed, so a long one gets them done soon.
+SIM_EXPORT int cuEventElapsedTime(float *milliseconds) {
+    ENTER(NEEDS_CONTEXT);
+    *milliseconds = GPUSIM_ELAPSED_MILLISECONDS;
+    return 0;
+}
+
+SIM_ALIAS(cuEventElapsedTime_v2, cuEventElapsedTime);
+SIM_ALIAS(cuEventSynchronize, cuEventQuery);
+SIM_ALIAS(cuStreamCreateWithPriority, cuStreamCreate);
+SIM_ALIAS(cuStreamSynchronize_ptsz, cuStreamSynchronize);
+SIM_ALIAS(cuCtxSynchronize_v2, cuCtxSynchronize);
+SUCCEEDS(cuEventDestroy_v2)
+SUCCEEDS(cuEventRecord)
+SUCCEEDS(cuStreamQuery)
+SUCCEEDS(cuStreamQuery_ptsz)
+SUCCEEDS(cuStreamWaitEvent)
+
 static int begin_capture(void *stream) {
     static uint64_t last_id;
     if ((uintptr_t)stream < FIRST_REAL_STREAM || capture_of(stream))
@@ -158,4 +176,19 @@ int cuGraphLaunch(void *executable, void *stream) {
             return OUT_OF_MEMORY;
     }
     return 0;
+}
+
+SIM_ALIAS(cuStreamBeginCapture, cuStreamBeginCapture_v2);
+SIM_ALIAS(cuStreamBeginCapture_ptsz, cuStreamBeginCapture_v2);
+SIM_ALIAS(cuStreamBeginCapture_v2_ptsz, cuStreamBeginCapture_v2);
+SIM_ALIAS(cuStreamEndCapture_ptsz, cuStreamEndCapture);
+SIM_ALIAS(cuStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo);
+SIM_ALIAS(cuGraphInstantiate, cuGraphInstantiateWithFlags);
+SIM_ALIAS(cuGraphInstantiate_v2, cuGraphInstantiateWithFlags);
+SIM_ALIAS(cuGraphInstantiateWithParams, cuGraphInstantiateWithFlags);
+SIM_ALIAS(cuGraphInstantiateWithParams_ptsz, cuGraphInstantiateWithFlags);
+SIM_ALIAS(cuGraphLaunch_ptsz, cuGraphLaunch);
+
+SIM_EXPORT int cuStreamIsCapturing(void *stream, int *status) {
+    return cuStreamGetCaptureInfo(stream, status, NULL);
 }

@@ -25,6 +25,21 @@ API int cublasDestroy_v2(void *handle) {
     return cudaFree(handle) ? 14 : 0;
 }
 
+API int cublasGetVersion_v2(void *handle, int *version) {
+    *version = 130000;
+    return 0;
+}
+
+API int cublasGetMathMode(void *handle, int *mode) {
+    *mode = 0;
+    return 0;
+}
+
+API int cublasGetPointerMode_v2(void *handle, int *mode) {
+    *mode = 0;
+    return 0;
+}
+
 API int cublasSgemm_v2(void *handle) {
     return cudaMemcpy(handle, handle, 0, 0) ? 13 : 0;
 }
@@ -32,6 +47,14 @@ API int cublasSgemm_v2(void *handle) {
 #elif defined(BUILD_cublasLt)
 API int cublasLtCreate(void **handle) {
     return create(handle, 1 << 20, 3, 1);
+}
+
+API int cublasLtDestroy(void *handle) {
+    return cudaFree(handle) ? 14 : 0;
+}
+
+API size_t cublasLtGetVersion(void) {
+    return 130000;
 }
 
 API int cublasLtMatmulAlgoGetHeuristic(void *handle, void *operation, void *a, void *b, void *c,

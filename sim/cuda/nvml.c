@@ -22,6 +22,8 @@ SIM_EXPORT int nvmlInit_v2(void) {
     return injected || count ? injected : DRIVER_NOT_LOADED;
 }
 
+SIM_ALIAS(nvmlInit, nvmlInit_v2);
+
 SIM_EXPORT int nvmlInitWithFlags(unsigned flags) {
     return nvmlInit_v2();
 }
@@ -57,6 +59,20 @@ SIM_EXPORT int nvmlDeviceGetHandleByPciBusId_v2(const char *id, struct sim_devic
     return nvmlDeviceGetHandleByIndex_v2(0, device);
 }
 
+SIM_EXPORT int nvmlDeviceGetUUID(const struct sim_device *device, char *uuid, unsigned size) {
+    snprintf(uuid, size, "GPU-51515151-5151-5151-5151-5151515151%02x", device->physical);
+    return 0;
+}
+
+SIM_EXPORT int nvmlDeviceGetIndex(const struct sim_device *device, unsigned *index) {
+    *index = (unsigned)device->physical;
+    return 0;
+}
+
+SIM_EXPORT const char *nvmlErrorString(int code) {
+    return code == NOT_SUPPORTED ? "Not Supported" : "Unknown Error";
+}
+
 SIM_EXPORT int nvmlDeviceGetName(const struct sim_device *device, char *name, unsigned size) {
     snprintf(name, size, "%s", device->name);
     return 0;
@@ -78,6 +94,15 @@ SIM_EXPORT int nvmlDeviceGetMemoryInfo(const struct sim_device *device, uint64_t
     memory[2] = memory[0] - memory[1];
     return 0;
 }
+
+// Training loops log these.
+#define IDLE(name, values)                                                                         \
+    SIM_EXPORT int name(const struct sim_device *device, unsigned *out) {                          \
+        memset(out, 0, (values) * sizeof *out);                                                    \
+        return 0;                                                                                  \
+    }
+IDLE(nvmlDeviceGetUtilizationRates, 2)
+IDLE(nvmlDeviceGetPowerUsage, 1)
 
 // Changes the entry to what this machine tells of it. False if it is left out.
 static bool disguise(struct sim_user *user) {
@@ -125,3 +150,4 @@ SIM_EXPORT int nvmlDeviceGetComputeRunningProcesses(const struct sim_device *dev
 UNSUPPORTED(nvmlDeviceGetNvLinkRemoteDeviceType)
 UNSUPPORTED(nvmlDeviceGetNvLinkRemotePciInfo_v2)
 UNSUPPORTED(nvmlSystemGetCudaDriverVersion_v2)
+UNSUPPORTED(nvmlDeviceGetP2PStatus)

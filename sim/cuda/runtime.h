@@ -42,3 +42,11 @@ void unload_libraries(void);
     } while (0)
 #define STARTED(call) AFTER(start, call)
 #define IN_CONTEXT(call) AFTER(start_context, call)
+
+// A further name for a function of this file. It may have more parameters, which are ignored.
+#define ALIAS(name, function) API __typeof__(function) name __attribute__((alias(#function)))
+// A call that only has to be allowed.
+#define SUCCEEDS(name)                                                                             \
+    API int name(void) {                                                                           \
+        return 0;                                                                                  \
+    }

@@ -1,9 +1,21 @@
-// The simulated runtime: memory, streams and graphs, each a call of the driver.
+// The simulated runtime: memory and copies, each a call of the driver.
 #include "sim/cuda/runtime.h"
 
-#include <string.h>
-
 #define ADDRESS(pointer) ((uint64_t *)(pointer))
+
+struct pointer_attributes {
+    int type, device;
+    void *on_device, *on_host;
+};
+
+struct extent {
+    size_t width, height, depth;
+};
+
+struct pitched_pointer {
+    void *address;
+    size_t pitch, width, height;
+};
 
 static int nothing_at(void **address) {
     *address = NULL;
@@ -26,17 +38,28 @@ int cudaMallocPitch(void **address, size_t *pitch, size_t width, size_t height) 
     IN_CONTEXT(driver.cuMemAllocPitch(ADDRESS(address), pitch, width, height, 4));
 }
 
-int cudaMallocArray(void **array, const struct gpusim_channels *channels, size_t width,
-                    size_t height, unsigned flags) {
+API int cudaMalloc3D(struct pitched_pointer *pointer, struct extent extent) {
+    *pointer = (struct pitched_pointer){.width = extent.width, .height = extent.height};
+    return cudaMallocPitch(&pointer->address, &pointer->pitch, extent.width,
+                           extent.height * extent.depth);
+}
+
+API int cudaMalloc3DArray(void **array, const struct gpusim_channels *channels,
+                          struct extent extent, unsigned flags) {
     enum { BYTES = 0x01, FLOATS = 0x20 };
     int bits = channels->x + channels->y + channels->z + channels->w;
-    struct gpusim_array shape = {width,
-                                 height,
-                                 0,
+    struct gpusim_array shape = {extent.width,
+                                 extent.height,
+                                 extent.depth,
                                  channels->x == 32 ? FLOATS : BYTES,
                                  (unsigned)bits / (channels->x == 32 ? 32 : 8),
                                  flags};
     IN_CONTEXT(driver.cuArray3DCreate(array, &shape));
+}
+
+int cudaMallocArray(void **array, const struct gpusim_channels *channels, size_t width,
+                    size_t height, unsigned flags) {
+    return cudaMalloc3DArray(array, channels, (struct extent){width, height, 0}, flags);
 }
 
 int cudaFree(void *address) {
@@ -83,6 +106,14 @@ API int cudaDeviceGetDefaultMemPool(void **pool, int device) {
     STARTED(driver.cuDeviceGetMemPool(pool, device));
 }
 
+API int cudaMemPoolCreate(void **pool, const struct gpusim_properties *properties) {
+    STARTED(driver.cuMemPoolCreate(pool, properties));
+}
+
+API int cudaMemPoolDestroy(void *pool) {
+    STARTED(driver.cuMemPoolTrimTo(pool, 0));
+}
+
 API int cudaMemPoolGetAttribute(void *pool, int attribute, void *value) {
     STARTED(driver.cuMemPoolGetAttribute(pool, attribute, value));
 }
@@ -103,73 +134,55 @@ API int cudaMemcpyAsync(void *to, const void *from, size_t bytes, int direction,
     IN_CONTEXT(driver.cuMemcpyAsync((uintptr_t)to, (uintptr_t)from, bytes, stream));
 }
 
-API int cudaPointerGetAttributes(int *attributes, const void *address) {
-    enum { UNREGISTERED = 0, DEVICE = 2, SIZE = 24, FIRST_DEVICE_BIT = 48 };
-    memset(attributes, 0, SIZE);
-    attributes[0] = (uintptr_t)address >> FIRST_DEVICE_BIT ? DEVICE : UNREGISTERED;
-    return attributes[0] ? cudaGetDevice(&attributes[1]) : 0;
+API int cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t bytes) {
+    IN_CONTEXT(driver.cuMemcpy((uintptr_t)to, (uintptr_t)from, bytes));
 }
 
-int cudaStreamCreate(void **stream) {
-    IN_CONTEXT(driver.cuStreamCreate(stream, 0));
+static int copy_rows(uintptr_t to, size_t to_pitch, uintptr_t from, size_t from_pitch, size_t width,
+                     size_t height) {
+    int code = 0;
+    for (size_t row = 0; !code && row < height; row++)
+        code = driver.cuMemcpy(to + row * to_pitch, from + row * from_pitch, width);
+    return code;
 }
 
-API int cudaStreamCreateWithFlags(void **stream, unsigned flags) {
-    IN_CONTEXT(driver.cuStreamCreate(stream, flags));
+API int cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                     size_t height) {
+    IN_CONTEXT(copy_rows((uintptr_t)to, to_pitch, (uintptr_t)from, from_pitch, width, height));
 }
 
-API int cudaStreamCreateWithPriority(void **stream, unsigned flags, int priority) {
-    IN_CONTEXT(driver.cuStreamCreate(stream, flags));
+API int cudaMemset(void *address, int value, size_t bytes) {
+    IN_CONTEXT(driver.cuMemsetD8((uintptr_t)address, (unsigned char)value, bytes));
 }
 
-int cudaStreamDestroy(void *stream) {
-    IN_CONTEXT(driver.cuStreamDestroy(stream));
+API int cudaHostGetDevicePointer(void **on_device, void *address) {
+    *on_device = address;
+    return 0;
 }
 
-int cudaStreamSynchronize(void *stream) {
-    IN_CONTEXT(driver.cuStreamSynchronize(stream));
+API int cudaPointerGetAttributes(struct pointer_attributes *attributes, void *address) {
+    enum { MEMORY_TYPE = 2, HOST = 1 };
+    *attributes = (struct pointer_attributes){0};
+    if (start() || driver.cuPointerGetAttribute(&attributes->type, MEMORY_TYPE, (uintptr_t)address))
+        return 0; // unregistered
+    attributes->on_device = address;
+    attributes->on_host = attributes->type == HOST ? address : NULL;
+    return cudaGetDevice(&attributes->device);
 }
 
-int cudaDeviceSynchronize(void) {
-    IN_CONTEXT(driver.cuCtxSynchronize());
-}
-
-int cudaEventCreate(void **event) {
-    IN_CONTEXT(driver.cuEventCreate(event, 0));
-}
-
-API int cudaEventCreateWithFlags(void **event, unsigned flags) {
-    IN_CONTEXT(driver.cuEventCreate(event, flags));
-}
-
-int cudaEventQuery(void *event) {
-    IN_CONTEXT(driver.cuEventQuery(event));
-}
-
-int cudaStreamBeginCapture(void *stream, int mode) {
-    IN_CONTEXT(driver.cuStreamBeginCapture(stream, mode));
-}
-
-int cudaStreamEndCapture(void *stream, void **graph) {
-    IN_CONTEXT(driver.cuStreamEndCapture(stream, graph));
-}
-
-API int cudaStreamIsCapturing(void *stream, int *status) {
-    IN_CONTEXT(driver.cuStreamGetCaptureInfo(stream, status, NULL));
-}
-
-API int cudaStreamGetCaptureInfo(void *stream, int *status, uint64_t *id) {
-    IN_CONTEXT(driver.cuStreamGetCaptureInfo(stream, status, id));
-}
-
-API int cudaStreamGetCaptureInfo_v2(void *stream, int *status, uint64_t *id) {
-    IN_CONTEXT(driver.cuStreamGetCaptureInfo(stream, status, id));
-}
-
-int cudaGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags) {
-    IN_CONTEXT(driver.cuGraphInstantiateWithFlags(executable, graph, flags));
-}
-
-int cudaGraphLaunch(void *executable, void *stream) {
-    IN_CONTEXT(driver.cuGraphLaunch(executable, stream));
-}
+ALIAS(cudaDeviceGetMemPool, cudaDeviceGetDefaultMemPool);
+ALIAS(cudaMallocAsync_ptsz, cudaMallocAsync);
+ALIAS(cudaMallocFromPoolAsync_ptsz, cudaMallocFromPoolAsync);
+ALIAS(cudaFreeAsync_ptsz, cudaFreeAsync);
+ALIAS(cudaMemcpy_ptds, cudaMemcpy);
+ALIAS(cudaMemcpyAsync_ptsz, cudaMemcpyAsync);
+ALIAS(cudaMemcpyPeerAsync, cudaMemcpyPeer);
+ALIAS(cudaMemcpy2D_ptds, cudaMemcpy2D);
+ALIAS(cudaMemcpy2DAsync, cudaMemcpy2D);
+ALIAS(cudaMemcpy2DAsync_ptsz, cudaMemcpy2D);
+ALIAS(cudaMemset_ptds, cudaMemset);
+ALIAS(cudaMemsetAsync, cudaMemset);
+ALIAS(cudaMemsetAsync_ptsz, cudaMemset);
+SUCCEEDS(cudaMemcpyToSymbol)
+SUCCEEDS(cudaMemcpyToSymbol_ptds)
+SUCCEEDS(cudaMemPoolSetAccess)

@@ -219,3 +219,8 @@ int cudaGetDriverEntryPoint(const char *name, void **function, uint64_t flags, i
         name, function, driver_version < RUNTIME_VERSION ? driver_version : RUNTIME_VERSION, flags,
         status));
 }
+
+ALIAS(cudaGetDriverEntryPoint_ptsz, cudaGetDriverEntryPoint);
+ALIAS(cudaGetDriverEntryPointByVersion_ptsz, cudaGetDriverEntryPointByVersion);
+ALIAS(cudaThreadExit, cudaDeviceReset);
+SUCCEEDS(cudaSetDeviceFlags)

@@ -188,3 +188,18 @@ API int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, cons
     *blocks = 2;
     return report(function_of(kernel, &function));
 }
+
+API int cudaGetKernel(void **kernel, const void *stub) {
+    return __cudaGetKernel(kernel, stub);
+}
+
+API int cudaGetFuncBySymbol(void **function, const void *stub) {
+    return report(function_of(stub, function));
+}
+
+ALIAS(cudaLaunchKernelExC_ptsz, cudaLaunchKernelExC);
+ALIAS(cudaLaunchCooperativeKernel_ptsz, cudaLaunchKernel_ptsz);
+ALIAS(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+      cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags);
+ALIAS(cudaOccupancyMaxActiveClusters, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags);
+SUCCEEDS(cudaFuncSetAttribute)

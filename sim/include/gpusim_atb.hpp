@@ -15,7 +15,9 @@ struct VariantPack {
 
 class Context;
 
-class OperationBase {
+class Operation {};
+
+class OperationBase : public Operation {
   public:
     explicit OperationBase(std::string name);
     virtual ~OperationBase();
@@ -26,6 +28,13 @@ class OperationBase {
   private:
     std::string name_;
 };
+
+struct GraphParam {
+    std::string name;
+};
+
+template <typename OpParam> int32_t CreateOperation(const OpParam &param, Operation **operation);
+template <> int32_t CreateOperation(const GraphParam &param, Operation **operation);
 
 } // namespace atb
 

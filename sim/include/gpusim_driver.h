@@ -16,6 +16,8 @@ struct gpusim_array {
     unsigned channels, flags;
 };
 
+enum { GPUSIM_ELAPSED_MILLISECONDS = 100 }; // between any two events
+
 // X(name for cuGetProcAddress, exported ending, version, parameters)
 #define GPUSIM_DRIVER_CALLS(X)                                                                     \
     X(cuInit, , 2000, (unsigned flags))                                                            \
@@ -74,6 +76,8 @@ struct gpusim_array {
     X(cuMemSetAccess, , 10020, (uint64_t address, size_t bytes, const void *access, size_t count)) \
     X(cuMemcpy, , 4000, (uint64_t to, uint64_t from, size_t bytes))                                \
     X(cuMemcpyAsync, , 4000, (uint64_t to, uint64_t from, size_t bytes, void *stream))             \
+    X(cuMemsetD8, _v2, 3020, (uint64_t address, unsigned char value, size_t count))                \
+    X(cuPointerGetAttribute, , 4000, (void *value, int attribute, uint64_t address))               \
     X(cuStreamCreate, , 2000, (void **stream, unsigned flags))                                     \
     X(cuStreamDestroy, _v2, 4000, (void *stream))                                                  \
     X(cuStreamSynchronize, , 2000, (void *stream))                                                 \

@@ -83,7 +83,7 @@ def test_mstx(tmp_path):
 def test_atb(tmp_path):
     checks = [
         (method, f"SAME_METHOD({row.prototype}, {method});")
-        for method, row in zip(("Setup", "Execute"), rows_of("ATB"), strict=True)
+        for method, row in zip(("Setup", "Execute"), rows_of("ATB")[:2], strict=True)
     ]
     folders = map(folder_with, ("atb/operation.h", "acl/acl_rt.h", "aclnn/acl_meta.h"))
     assert not compile_checks(tmp_path, "atb_headers.cpp", list(folders), checks)

@@ -43,7 +43,7 @@ def test_a_trace_that_is_deleted_or_emptied(tracer, command, phrase):
 
 
 def test_a_file_system_without_fallocate(tracer):
-    run = tracer.preload([program("deny_fallocate"), *BUSY], GPUTRACE_QUIET=1)
+    run = tracer.preload([program("deny_calls"), "fallocate", *BUSY], GPUTRACE_QUIET=1)
     assert (run.process.returncode, run.process.stderr) == (0, "")
     assert run.report["processes"][0]["events"] >= 400_000 and not run.report["partial"]
 

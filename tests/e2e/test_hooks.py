@@ -174,7 +174,7 @@ def test_the_shim_exports_only_hooks_and_needs_only_libc():
         "quick_exit", "execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe",
         "fexecve", "dlerror",
         "gputrace_v1_push", "gputrace_v1_pop", "gputrace_v1_mark", "InitializeInjectionNvtx2",
-        "InitInjectionMstx", "gputrace_v1_find_keepers",
+        "InitInjectionMstx", "gputrace_v1_find_keepers", "gputrace_v1_guess",
     }  # fmt: skip
     assert set(table.split()) <= exported
     assert all(

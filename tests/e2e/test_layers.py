@@ -38,7 +38,7 @@ PROGRAMS = {
         ["decoder/detect"],
         ["decoder/explain", "decoder/compare"],
         ["decoder/render"],
-        ["decoder/export"],
+        ["decoder/export", "decoder/rehearse"],
         ["decoder/commands"],
         ["decoder"],
     ],

@@ -2,32 +2,18 @@
 
 import pytest
 from harness import ROOT, Tracer
-from stand_ins import PROGRAMS, PYTHON, preloads_for_torch
-
-
-@pytest.fixture(scope="session")
-def torch_preloads(tmp_path_factory):
-    return preloads_for_torch(tmp_path_factory.mktemp("no_ops"))
+from stand_ins import PROGRAMS, PYTHON, stand_ins_in
 
 
 @pytest.fixture
-def torch(tracer: Tracer, torch_preloads):
-    def run(
-        program,
-        *arguments,
-        memory="4G",
-        launcher=(),
-        python=PYTHON,
-        after=torch_preloads,
-        **settings,
-    ):
+def torch(tracer: Tracer, tmp_path_factory):
+    def run(program, *arguments, memory="4G", launcher=(), python=PYTHON, **settings):
         return tracer.preload(
             [python, *launcher, PROGRAMS / program, *arguments],
-            after=after,
             **{
                 "GPUSIM_DEVICES": f"Simulated GPU,{memory},86",
-                "GPUSIM_LENIENT": "1",
                 "PYTHONPATH": ROOT / "tests/corpus/common/startup",
+                **stand_ins_in(tmp_path_factory.mktemp("stand_ins")),
                 **settings,
             },
         )

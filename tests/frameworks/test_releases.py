@@ -2,16 +2,11 @@
 
 import pytest
 from harness import CACHE
-from stand_ins import preloads_for_torch
 
 
-@pytest.fixture(scope="module", params=["oldest", "newest"])
-def release(request, tmp_path_factory):
-    python = CACHE / f"torch-{request.param}/bin/python"
-    return {
-        "python": python,
-        "after": preloads_for_torch(tmp_path_factory.mktemp("no_ops"), python),
-    }
+@pytest.fixture(params=["oldest", "newest"])
+def release(request):
+    return {"python": CACHE / f"torch-{request.param}/bin/python"}
 
 
 def test_shapes_steps_and_gradients(torch, release):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import CACHE, MIB, ROOT, SHIM, SIM, Run, gputrace
-from stand_ins import PROGRAMS, symbols
+from stand_ins import PROGRAMS
 
 PREFIX = CACHE / "npu"
 PACKAGE = CACHE / "torch_npu_package/torch_npu"
@@ -18,6 +18,11 @@ COMPILE_OPTIONS = """
 long aclGetCompileoptSize(void) { return 8; }
 int aclGetCompileopt(int option, char *value) { __builtin_strcpy(value, "disable"); return 0; }
 """
+
+
+def symbols(paths, which):
+    listing = subprocess.run(["nm", "-D", which, *paths], capture_output=True, text=True).stdout
+    return {line.split()[-1].split("@")[0] for line in listing.splitlines() if " " in line}
 
 
 @pytest.fixture(scope="module")

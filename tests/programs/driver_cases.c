@@ -71,7 +71,7 @@ CASE(absent_symbols) {
     REQUIRE(!dlsym(RTLD_DEFAULT, "cudaMalloc") && strstr(dlerror(), "cudaMalloc"));
     REQUIRE(!dlsym(RTLD_NEXT, "aclrtMalloc") && dlerror());
     REQUIRE(!dlsym(dlopen(NULL, RTLD_LAZY), "ncclCommInitAll") && dlerror());
-    REQUIRE(!dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuCtxCreate_v4") && dlerror());
+    REQUIRE(!dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuLaunchGrid") && dlerror());
     REQUIRE(dlsym(RTLD_NEXT, "cuInit") && !dlerror());
     return 0;
 }

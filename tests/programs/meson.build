@@ -32,7 +32,7 @@ foreach name, needs : needs_of_cases
     kwargs: program_options + {'c_args': ['-Dmain=main_of_cases']},
   )
 endforeach
-executable('deny_fallocate', 'deny_fallocate.c')
+executable('deny_calls', 'deny_calls.c')
 shared_module('activate', 'activate.c', link_with: sim_runtime, kwargs: program_options)
 shared_module('capture_aside', 'capture_aside.c', link_with: sim_driver, kwargs: program_options)
 shared_module('interposer', 'interposer.c', kwargs: program_options)

@@ -4,14 +4,13 @@ import os
 import subprocess
 from pathlib import Path
 
+from frameworks.stand_ins import EXTRA_PACKAGES
 from frameworks.stand_ins import PYTHON as TORCH_PYTHON
 from harness import CACHE
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 NVTX_HEADERS = CACHE / "nvtx/nvidia/nvtx/include"
 REAL_RUNTIME = CACHE / "cuda13/nvidia/cu13"
-# Kept out of PyTorch's environment, since transformers behaves differently once it finds them.
-EXTRA_PACKAGES = CACHE / "corpus_packages"
 
 IN_TORCH_ENVIRONMENT = {"torch", "transformers", "vllm", "numba", "cuda-bindings"}
 IN_EXTRA_PACKAGES = {"accelerate", "peft", "diffusers"}

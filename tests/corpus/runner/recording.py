@@ -7,11 +7,10 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 from pathlib import Path
 from string import Template
 
-from frameworks.stand_ins import preloads_for_torch
+from frameworks.stand_ins import stand_ins_in
 from harness import GPUTRACE, ROOT, SHIM, SIM, clean_environment
 
 from .cases import COMMON
@@ -102,6 +101,8 @@ def environment(case, work):
     if needs_frameworks(case):
         settings |= FRAMEWORK_SETTINGS
         settings["PYTHONPATH"] += f":{COMMON / 'startup'}"
+    if "torch" in case.needs:
+        settings |= stand_ins_in("$WORK/stand_ins")
     if IN_EXTRA_PACKAGES.intersection(case.needs):
         settings["PYTHONPATH"] += f":{EXTRA_PACKAGES}"
     settings |= case.program.environment
@@ -121,8 +122,6 @@ class Recorder:
 
     def __init__(self, folder):
         self.folder = Path(folder).resolve()
-        self.lock = threading.Lock()
-        self.torch_preloads = None
 
     def has(self, case):
         stamp = self.folder / case.name / "fingerprint"
@@ -141,13 +140,7 @@ class Recorder:
         return work / "run"
 
     def preloads(self, case, work):
-        libraries = [SHIM, *(work / name for name in case.program.preload)]
-        if "torch" not in case.needs:
-            return libraries
-        with self.lock:
-            if not self.torch_preloads:
-                self.torch_preloads = preloads_for_torch(self.folder)
-        return libraries + self.torch_preloads
+        return [SHIM, *(work / name for name in case.program.preload)]
 
     def command(self, case, work):
         words = shlex.split(case.program.command)

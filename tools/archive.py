@@ -1,8 +1,5 @@
 #!/usr/bin/env python3
-"""Packs the demo into one runnable file: archive.py OUTPUT SOURCE_ROOT BUILD_ROOT FILE...
-
-Installed this way, no simulated libcuda.so.1 lies on a disk where a search could find it.
-"""
+"""Packs files into one that Python can run or import from: archive.py OUTPUT SOURCES BUILD FILE..."""
 
 import sys
 import zipfile

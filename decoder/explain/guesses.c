@@ -1,0 +1,78 @@
+#include "decoder/explain/guesses.h"
+
+#include "decoder/explain/phrases.h"
+
+enum { PLACES_NAMED = 3, FUNCTIONS_NAMED = 4 };
+
+static const struct {
+    const char *name;
+    bool may_hide_memory;
+    bool names_subjects; // and not places
+    const char *caveat;
+} kinds[] = {
+    {"value", true, false,
+     N_("A size or a branch may follow a value that was not computed, at %s.")},
+    {"size", true, true, N_("The memory that these need is not known, and may be more: %s.")},
+    {"worst-case", false, false,
+     N_("A count that was not computed was taken at its largest, at %s.")},
+    {"even-load", false, false,
+     N_("Choices by top-k, such as those of experts, were spread evenly, at %s.")},
+    {"no-match", false, false, N_("No generated token was taken to end the text, at %s.")},
+    {"finite", false, false, N_("Values were taken to be finite, at %s.")},
+    {"results", false, false, N_("Results that were not computed were read at %s.")},
+    {"workspace", false, true,
+     N_("%s was given no workspace. A real one takes what it finds free, and makes do with less.")},
+    {"function", false, true, N_("These are not simulated, and did nothing: %s.")},
+};
+
+// The line that read, and the program's own line behind it.
+static const char *place_of(const struct subject *subject, uint64_t site) {
+    const struct origin *origin = origin_of(subject->attribution, site);
+    const struct frame *inner = origin->python_line ? origin->python_line : origin->frame;
+    if (!inner)
+        return place_text(NULL);
+    return origin->users_line && origin->users_line != inner
+               ? say("%s under %s", frame_text(inner, false), frame_text(origin->users_line, false))
+               : frame_text(inner, false);
+}
+
+// Integers that were read can decide something only if the program then went on using the device.
+static const char *kind_of(const struct note *note, bool went_on) {
+    if (text_is(note->text, "values"))
+        return went_on ? "value" : "results";
+    return note->text;
+}
+
+static texts gather(const struct diagnosis *diagnosis, const char *kind, bool wants_subjects) {
+    texts found = {0};
+    EACH(subject, diagnosis->subjects) {
+        bool went_on = has_guess(subject->trace, "went-on");
+        EACH(note, subject->trace->notes)
+            if (note->kind == GT_NOTE_GUESS && text_is(kind_of(note, went_on), kind))
+                texts_add(&found, wants_subjects ? either(note->detail, tr("the program"))
+                                                 : place_of(subject, note->guess.site));
+    }
+    return found;
+}
+
+struct guesses guesses_in(const struct diagnosis *diagnosis) {
+    struct guesses guesses = {.functions = gather(diagnosis, "size", true)};
+    texts harmless = gather(diagnosis, "function", true);
+    EACH(name, harmless)
+        PUSH(guesses.functions, *name);
+    for (size_t i = 0; i < GT_COUNT(kinds); i++) {
+        texts found = gather(diagnosis, kinds[i].name, kinds[i].names_subjects);
+        if (!found.count)
+            continue;
+        guesses.may_hide_memory |= kinds[i].may_hide_memory;
+        PUSH(guesses.caveats, text(tr(kinds[i].caveat),
+                                   kinds[i].names_subjects ? text_join(found, ", ", FUNCTIONS_NAMED)
+                                                           : text_join(found, "; ", PLACES_NAMED)));
+    }
+    texts runtimes = gather(diagnosis, "runtime", true);
+    if (runtimes.count)
+        guesses.obstacle = say("A static CUDA runtime, in %s, cannot start on the simulator. Code "
+                               "that is built with nvcc -cudart shared can.",
+                               text_join(runtimes, ", ", FUNCTIONS_NAMED));
+    return guesses;
+}

@@ -1,0 +1,13 @@
+// What a simulator says that it made up during a run (docs/fit.md).
+#pragma once
+
+#include "decoder/detect/diagnosis.h"
+
+struct guesses {
+    texts caveats;   // those that may hide memory first
+    texts functions; // that did nothing
+    bool may_hide_memory;
+    const char *obstacle; // why the program could not be simulated at all, or NULL
+};
+
+struct guesses guesses_in(const struct diagnosis *diagnosis);

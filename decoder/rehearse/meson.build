@@ -1,0 +1,11 @@
+decoder_sources += files(
+  'answer.c',
+  'card.c',
+  'family.c',
+  'landlock.c',
+  'outcome.c',
+  'overlay.c',
+  'sandbox.c',
+  'search.c',
+  'watch.c',
+)
