@@ -1,6 +1,6 @@
 resources = custom_target(
   'resources',
-  input: [rule_files, viewer, 'rehearse/cards.conf'],
+  input: [rule_files, viewer, 'attribute/cards.conf'],
   output: 'resources.c',
   command: [find_program('embed.py'), '@OUTPUT@', '@INPUT@'],
 )
@@ -11,6 +11,7 @@ subdir('read')
 subdir('names')
 subdir('replay')
 subdir('attribute')
+subdir('project')
 subdir('evidence')
 subdir('detect')
 subdir('explain')

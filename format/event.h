@@ -74,6 +74,12 @@ enum gt_phase {
     GT_PHASE_COUNT
 };
 
+// What is known of a pass as it begins. These lie above the phase's byte.
+enum gt_pass_hint {
+    GT_PASS_IS_EVALUATING = 1 << 8, // it builds a graph, though the model is not in training mode
+    GT_PASS_HAS_LABELS = 1 << 9,
+};
+
 // A pass is one round through a model, with the backward pass that may follow.
 static inline bool gt_phase_begins_pass(uint64_t phase) {
     return phase == GT_PHASE_FORWARD || phase == GT_PHASE_PREFILL || phase == GT_PHASE_DECODE;
@@ -157,7 +163,12 @@ static inline uint64_t gt_event_input_elements(const struct gt_event *event) {
 }
 
 static inline enum gt_phase gt_event_phase(const struct gt_event *event) {
-    return event->extra < GT_PHASE_COUNT ? (enum gt_phase)event->extra : GT_PHASE_NONE;
+    uint8_t phase = (uint8_t)event->extra;
+    return phase < GT_PHASE_COUNT ? (enum gt_phase)phase : GT_PHASE_NONE;
+}
+
+static inline unsigned gt_event_pass_hints(const struct gt_event *event) {
+    return event->extra & (GT_PASS_IS_EVALUATING | GT_PASS_HAS_LABELS);
 }
 
 // Of GRADIENT.

@@ -1,5 +1,6 @@
 decoder_sources += files(
   'attribution.c',
+  'card.c',
   'holders.c',
   'ini.c',
   'operators.c',

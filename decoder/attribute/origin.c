@@ -33,6 +33,9 @@ static void offer(struct choices *choices, struct origin *origin, const struct m
             continue;
         struct choice offered = {.rule = *rule, .frame = frame};
         origin->joins |= (*rule)->joins;
+        origin->makes_scores |= (*rule)->makes_scores;
+        origin->casts |= (*rule)->casts;
+        origin->is_recomputed |= (*rule)->is_recomputed;
         origin->is_cache |= (*rule)->is_cache;
         if (role_of_rule(*rule) != ROLE_COUNT)
             prefer(&choices->role, offered);

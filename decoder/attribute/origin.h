@@ -14,6 +14,7 @@ struct origin {
     const struct stack *stack;
     bool is_cache; // taken by a framework's caching allocator
     bool joins;    // it is other tensors, end to end
+    bool makes_scores, casts, is_recomputed; // as some rule on its stack says
 };
 
 const struct origin *origin_of(struct attribution *attribution, uint64_t site);

@@ -225,6 +225,51 @@ static void set_idle(struct parser *parser, const char *value) {
     parser->rule->is_idle = is_yes(parser, value);
 }
 
+static void set_scores(struct parser *parser, const char *value) {
+    parser->rule->makes_scores = is_yes(parser, value);
+}
+
+static void set_casts(struct parser *parser, const char *value) {
+    parser->rule->casts = is_yes(parser, value);
+}
+
+static void set_recomputed(struct parser *parser, const char *value) {
+    parser->rule->is_recomputed = is_yes(parser, value);
+}
+
+static double share_in(struct parser *parser, const char *value) {
+    char *end;
+    long percent = strtol(value, &end, 10);
+    if (end == value || percent < 0 || !text_is(end + strspn(end, " "), "%"))
+        refuse(parser, text("\"%s\" should be a whole percentage, such as 50%%", value));
+    return (double)percent / 100;
+}
+
+static void set_state(struct parser *parser, const char *value) {
+    parser->rule->state_share = share_in(parser, value);
+}
+
+static void set_update(struct parser *parser, const char *value) {
+    parser->rule->update_share = share_in(parser, value);
+}
+
+static void set_fix(struct parser *parser, const char *value) {
+    parser->rule->fix = normalised(value);
+}
+
+static void set_harm(struct parser *parser, const char *value) {
+    parser->rule->harm = whole_number(parser, "harm", value);
+}
+
+static void add_leaving(struct parser *parser, const char *item) {
+    size_t length = strcspn(item, " ");
+    const char *share = item + length + strspn(item + length, " ");
+    size_t part = choose(parser, "part", text("%.*s", (int)length, item), part_names, PART_COUNT);
+    parser->rule->shrinks[part] = true;
+    parser->rule->leaves[part] =
+        text_is(normalised(share), "one-block") ? LEAVES_ONE_BLOCK : share_in(parser, share);
+}
+
 static void add_error(struct parser *parser, const char *item) {
     PUSH(parser->rule->errors, item);
 }
@@ -265,6 +310,7 @@ static const struct key {
     {.name = "graph", .is_list = true, .pattern_kind = MATCH_GRAPH},
     {.name = "component", .is_list = true, .pattern_kind = MATCH_COMPONENT},
     {.name = "exception", .is_list = true, .pattern_kind = MATCH_EXCEPTION},
+    {.name = "optimizer", .is_list = true, .pattern_kind = MATCH_OPTIMIZER},
     {.name = "python", .is_list = true, .take = add_python},
     {.name = "vendor", .is_list = true, .take = add_vendor},
     {.name = "with", .is_list = true, .take = add_need},
@@ -272,6 +318,14 @@ static const struct key {
     {.name = "verdict", .is_list = true, .take = add_verdict},
     {.name = "when", .is_list = true, .take = add_sign_test},
     {.name = "error", .is_list = true, .take = add_error},
+    {.name = "leaves", .is_list = true, .take = add_leaving},
+    {.name = "fix", .take = set_fix},
+    {.name = "harm", .take = set_harm},
+    {.name = "scores", .take = set_scores},
+    {.name = "casts", .take = set_casts},
+    {.name = "recomputed", .take = set_recomputed},
+    {.name = "state", .take = set_state},
+    {.name = "update", .take = set_update},
     {.name = "layer", .take = set_layer},
     {.name = "operator-after", .take = set_operator},
     {.name = "in-use-before", .take = set_in_use},
@@ -362,7 +416,7 @@ static const char *flaw_of_rule(const struct rule *rule) {
         return "text and verdict belong in an [advice NAME] section";
     if (!roles && !rule->layer && !rule->operator_prefix && !rule->after_in_use && !rule->joins &&
         !rule->plumbing && !rule->is_cache && !rule->is_entry && !rule->naming && !rule->concern &&
-        !rule->probes && !rule->is_idle)
+        !rule->probes && !rule->is_idle && !rule->makes_scores && !rule->casts && !rule->is_recomputed && rule->patterns.items[0].kind != MATCH_OPTIMIZER)
         return "the rule does nothing; give it a role, layer, plumbing or cache";
     return NULL;
 }
@@ -376,8 +430,10 @@ static const char *flaw_of(const struct rule *rule) {
     case SECTION_ADVICE:
         if (!has_text)
             return "the advice has no text";
-        if (!has_role && !rule_has_verdicts(rule))
-            return "the advice needs a role or a verdict";
+        if (!has_role && !rule_has_verdicts(rule) && !rule->fix)
+            return "the advice needs a role or a verdict, or else a fix";
+        if (rule->fix && !fix_changes_input(rule->fix) && !count_true(rule->shrinks, PART_COUNT))
+            return "the fix needs to say what it leaves, as in: leaves = logits 10%";
         return NULL;
     case SECTION_NOTE:
         return has_text ? NULL : "the note has no text";

@@ -1,6 +1,7 @@
 // What is known about frameworks, as data (docs/rules.md).
 #pragma once
 
+#include "decoder/names/parts.h"
 #include "decoder/names/roles.h"
 #include "decoder/names/signs.h"
 #include "decoder/names/stack.h"
@@ -18,6 +19,7 @@ enum pattern_kind {
     MATCH_COMPONENT,
     MATCH_EXCEPTION,
     MATCH_VENDOR,
+    MATCH_OPTIMIZER,
 };
 
 struct pattern {
@@ -60,6 +62,8 @@ struct sign_test {
     bool is_wanted; // or else it must be absent
 };
 
+enum { LEAVES_ONE_BLOCK = -1 };
+
 // One section of a rule file.
 struct rule {
     enum section section;
@@ -82,6 +86,10 @@ struct rule {
     enum answer backward; // whether the stack must, or must not, go on into a forward pass
     bool joins;           // its result is its inputs, end to end
     bool is_idle;         // a worker waits here for its next job
+    bool makes_scores;    // a square result of it is attention's
+    bool casts;
+    bool is_recomputed; // what runs under it is computed again in the backward pass
+    double state_share, update_share; // an optimizer's, of the gradients
     enum naming naming;
     enum concern concern;
 
@@ -92,6 +100,10 @@ struct rule {
     struct variable_test only_if, unless;
     const char *quote; // the words of an exception that come before {quoted}
     int place;
+    const char *fix; // the name of the change, which other advice may put in other words
+    bool shrinks[PART_COUNT];
+    double leaves[PART_COUNT]; // a share, or LEAVES_ONE_BLOCK
+    int harm;
     const char *texts[LANGUAGE_COUNT];
     bool is_in_limited_file;
 };
@@ -118,6 +130,12 @@ bool rule_matches_stack(const struct rule *rule, const struct stack *stack);
 // Whether its `with` and its `backward` hold.
 bool rule_has_what_it_needs(const struct rule *rule, const struct stack *stack);
 bool rule_fits_signs(const struct rule *rule, const struct signs *signs);
+
+// These two are given with an amount.
+static inline bool fix_changes_input(const char *fix) {
+    return text_is(fix, "batch") || text_is(fix, "length");
+}
+
 bool rule_has_verdicts(const struct rule *rule);
 // The first role that it names; ROLE_COUNT if it names none.
 enum role role_of_rule(const struct rule *rule);

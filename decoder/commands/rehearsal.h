@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/commands/options.h"
-#include "decoder/rehearse/card.h"
+#include "decoder/attribute/card.h"
 #include "decoder/rehearse/sandbox.h"
 
 struct rehearsal {

@@ -8,6 +8,7 @@
 #include "decoder/attribute/rules.h"
 #include "decoder/names/errors.h"
 #include "decoder/names/shapes.h"
+#include "decoder/project/projection.h"
 #include "decoder/replay/process.h"
 
 enum topic {
@@ -117,6 +118,7 @@ struct memory_evidence {
     } pool;
     uint64_t carried_over; // activations that were there at the previous incident too
     struct row_of_blocks row;
+    struct projection step;
     struct gt_stage stage;
     uint64_t wanted;                 // all that was in use, with the request
     uint64_t most_in_earlier_passes; // counted alike

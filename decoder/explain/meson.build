@@ -11,6 +11,9 @@ decoder_sources += files(
   'memory_words.c',
   'notes.c',
   'phrases.c',
+  'plans.c',
+  'rehearsal_hint.c',
   'role_advice.c',
   'start_words.c',
+  'step_advice.c',
 )

@@ -26,6 +26,9 @@ const char *const figure_names[FIGURE_COUNT] = {
     [FIGURE_ELSEWHERE] = "elsewhere",
     [FIGURE_QUOTED] = "quoted",
     [FIGURE_KEEPER] = "keeper",
+    [FIGURE_FROM] = "from",
+    [FIGURE_TO] = "to",
+    [FIGURE_BY] = "by",
 };
 
 enum figure figure_named(const char *name) {

@@ -25,6 +25,9 @@ enum figure {
     FIGURE_ELSEWHERE,
     FIGURE_QUOTED,
     FIGURE_KEEPER,
+    FIGURE_FROM,
+    FIGURE_TO,
+    FIGURE_BY,
     FIGURE_COUNT,
 };
 

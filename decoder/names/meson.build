@@ -8,6 +8,7 @@ decoder_sources += files(
   'labels.c',
   'modules.c',
   'numbering.c',
+  'parts.c',
   'roles.c',
   'shapes.c',
   'signs.c',

@@ -1,6 +1,5 @@
 decoder_sources += files(
   'answer.c',
-  'card.c',
   'family.c',
   'landlock.c',
   'outcome.c',

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/detect/diagnosis.h"
-#include "decoder/rehearse/card.h"
+#include "decoder/attribute/card.h"
 #include "decoder/rehearse/watch.h"
 
 struct trial {

@@ -2,6 +2,8 @@
 
 #include "decoder/explain/explanation.h"
 #include "decoder/explain/notes.h"
+#include "decoder/explain/rehearsal_hint.h"
+#include "decoder/explain/step_advice.h"
 #include "decoder/names/labels.h"
 #include "decoder/names/stages.h"
 #include "decoder/render/holder_table.h"
@@ -94,7 +96,14 @@ static void print_memory(struct page *page, const struct diagnosis *diagnosis) {
     }
 }
 
-static void print_shortfall(struct page *page, const struct finding *finding) {
+static void print_shortfall(struct page *page, const struct verdict *verdict) {
+    const struct finding *finding = &verdict->finding;
+    const char *need = need_text(&verdict->evidence->memory.step);
+    if (finding->kind == VERDICT_OUT_OF_MEMORY && need) {
+        page->label = tr("Needs");
+        page_paragraph(page, need, HANGING);
+        return;
+    }
     if (finding->kind != VERDICT_OUT_OF_MEMORY || !finding->shortfall)
         return;
     const char *least = text_bytes(finding->shortfall);
@@ -169,11 +178,13 @@ void print_report(FILE *out, const struct diagnosis *diagnosis,
     if (verdict->subject)
         print_memory(&page, diagnosis);
     page_list(&page, tr("Kept"), words.kept_by, KEEPER_ROWS, false);
-    print_shortfall(&page, &verdict->finding);
+    print_shortfall(&page, verdict);
     // With no table of holders there is room for one more.
     page_list(&page, tr("Facts"), words.facts, verdict->holders ? LIST_ROWS : LIST_ROWS + 1, false);
     page_list(&page, tr("Then"), words.consequences, LIST_ROWS, false);
     page_list(&page, tr("Do"), words.advice, LIST_ROWS, true);
+    page.label = tr("Check");
+    page_paragraph(&page, either(rehearsal_hint(diagnosis), ""), HANGING);
     print_ranks(&page, diagnosis);
     print_asides(&page, diagnosis);
     page.label = tr("More");

@@ -1,6 +1,7 @@
 #include "decoder/render/report_json.h"
 
 #include "decoder/explain/explanation.h"
+#include "decoder/explain/plans.h"
 #include "decoder/explain/notes.h"
 #include "decoder/names/labels.h"
 #include "decoder/names/numbering.h"
@@ -34,6 +35,28 @@ void put_holders(json_t *object, holders list, enum grouping grouping, struct gt
         json_array_append_new(array, holder_json(holder, grouping, now));
 }
 
+// So that the batch times its share, rounded down, is still the batch that was meant.
+static double rounded_up(double share) {
+    const double steps = 1e5;
+    double whole = (double)(uint64_t)(share * steps);
+    return (whole < share * steps ? whole + 1 : whole) / steps;
+}
+
+static void put_projection(json_t *object, const struct projection *projection) {
+    struct batch_scale scale = batch_scale_of(projection);
+    if (scale.reach != REACH_UNKNOWN)
+        json_object_set_new(object, "batch_scale", json_real(rounded_up(scale.share)));
+    if (!need_of(projection))
+        return;
+    put_number(object, "need_bytes", need_of(projection));
+    json_t *parts = json_object();
+    struct load fullest = fullest_of(projection->loads);
+    for (enum part part = 0; part < PART_COUNT; part++)
+        if (fullest.of[part] >= 1)
+            put_number(parts, part_names[part], (uint64_t)fullest.of[part]);
+    json_object_set_new(object, "need_parts", parts);
+}
+
 static void put_memory(json_t *object, const struct verdict *verdict) {
     const struct request *request = verdict->request;
     const struct device_account *account = &verdict->evidence->memory.device;
@@ -48,6 +71,8 @@ static void put_memory(json_t *object, const struct verdict *verdict) {
         put_number(object, "shortfall_bytes", verdict->finding.shortfall);
     if (verdict->finding.projected_shortfall)
         put_number(object, "projected_shortfall_bytes", verdict->finding.projected_shortfall);
+    if (verdict->kind == VERDICT_OUT_OF_MEMORY)
+        put_projection(object, &verdict->evidence->memory.step);
     if (!account->total)
         return;
     json_t *memory = json_object();

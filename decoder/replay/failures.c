@@ -129,6 +129,7 @@ static void copy_ledger(struct failure_tracker *tracker, struct failure *failure
         *slot = failure;
     }
     failure->ledger = ledger_copy_create(ledger, failure->last.device);
+    failure->ledger->logs = pass_logs_copy(&tracker->logs);
     failure->holders.tensors = failure->ledger->tensors.items;
     failure->holders.tensor_count = failure->ledger->tensors.count;
     tracker->bytes_copied += ledger->tensors.live.count * sizeof(struct gt_tensor) +
@@ -430,4 +431,5 @@ void tracker_finish(struct failure_tracker *tracker) {
         failure->work_after = tracker->work - failure->work_before_last;
     }
     gt_map_deinit(&tracker->survivors);
+    pass_logs_release(&tracker->logs);
 }

@@ -18,6 +18,7 @@ struct failure_tracker {
     size_t refusals_measured, surrenders_measured;
     struct failure *copied[LEDGER_COPIES]; // the latest that got a copy of the ledger
     size_t copies_made, bytes_copied;
+    struct pass_logs logs;
     uint64_t changes_at_snapshot; // of the ledger, when holders were last taken
     struct gt_map survivors;      // tensors that were live when a pool last gave up, by address
 };

@@ -36,6 +36,7 @@ struct ledger_copy *ledger_copy_of_kept(const struct gt_kept_event *kept) {
 void ledger_copy_destroy(struct ledger_copy *copy) {
     if (!copy)
         return;
+    pass_logs_release(&copy->logs);
     free(copy->tensors.items);
     free(copy->growths);
     free(copy);

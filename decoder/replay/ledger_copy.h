@@ -1,6 +1,7 @@
 // What the ledger knew at a failure beside its holders: the tensors, and what had been growing.
 #pragma once
 
+#include "decoder/replay/pass_log.h"
 #include "decoder/util/list.h"
 #include "ledger/summary.h"
 
@@ -11,6 +12,7 @@ struct ledger_copy {
     uint64_t rounds;
     struct gt_pass_figures pass, fullest_pass;
     uint64_t most_in_earlier_passes;
+    struct pass_logs logs;
 };
 
 // Not in the arena, since a server may survive millions of failures.

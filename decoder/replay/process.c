@@ -261,6 +261,7 @@ static void apply_events(struct failure_tracker *tracker, struct events *events,
         if (options->before_event)
             options->before_event(options->context, process, event);
         gt_ledger_apply(ledger, event);
+        pass_logs_see(&tracker->logs, event);
         see(tracker, event, NULL, options);
         if (GT_UNLIKELY(has_stage))
             look_for_fullest(process, options->stage, event);

@@ -11,5 +11,6 @@ shim_sources += files(
   'module_parts.c',
   'modules.c',
   'objects.c',
+  'optimizers.c',
   'variables.c',
 )

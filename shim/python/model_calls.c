@@ -1,5 +1,6 @@
 #include "shim/python/model_calls.h"
 
+#include "shim/base/lookup.h"
 #include "shim/base/safe_read.h"
 #include "shim/python/frames.h"
 #include "shim/python/module_parts.h"
@@ -63,10 +64,18 @@ struct gt_python_arguments gt_python_arguments_of_call(uintptr_t frame) {
             arguments.first_tensor = value;
         offer(&arguments, value, true);
         arguments.is_generating |= names_a_cache(name);
+        arguments.has_labels |= strcmp(name, "labels") == 0 && is_tensor(value);
     }
     while (!arguments.is_generating && (frame = gt_python_caller_of(frame)))
         arguments.is_generating = gt_python_frame_runs(frame, "generate");
     return arguments;
+}
+
+bool gt_python_is_evaluating(uintptr_t module) {
+    static uintptr_t no;
+    if (!no)
+        no = (uintptr_t)gt_lookup_anywhere("_Py_FalseStruct");
+    return no && gt_python_attribute(module, "training") == no;
 }
 
 // The first optimizer of a class marks the class's `step` (Optimizer._patch_step_function).

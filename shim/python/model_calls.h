@@ -12,10 +12,12 @@ struct gt_python_arguments {
     uintptr_t first_tensor; // or 0
     uintptr_t tensors[8];   // with those in tuples
     size_t tensor_count;
-    bool is_generating;
+    bool is_generating, has_labels;
 };
 
 struct gt_python_arguments gt_python_arguments_of_call(uintptr_t frame);
+// Whether the module's `training` is false. It takes no frame.
+bool gt_python_is_evaluating(uintptr_t module);
 // Whether the program has made an optimizer, even one that has not taken a step yet. It is slow.
 bool gt_python_has_optimizer(uintptr_t frame);
 // Whether the thread runs inside an optimizer's step, as a closure does. It takes no frame.

@@ -82,7 +82,7 @@ static void emit(struct gt_thread *thread, struct gt_event event, uint64_t step,
     event.device = GT_DEVICE_UNKNOWN;
     event.bytes = step;
     event.address = gt_position.pass;
-    event.extra = phase;
+    event.extra |= phase;
     gt_emit(thread, &event);
 }
 
@@ -108,7 +108,7 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
     emit(thread,
          (struct gt_event){.object = input,
                            .stream = gt_shape_elements(call->input),
-                           .flags = call->builds_graph ? 0 : GT_EVENT_NO_GRADIENTS},
+                           .extra = call->hints, .flags = call->builds_graph ? 0 : GT_EVENT_NO_GRADIENTS},
          steps.step, phase);
     give_back();
     if (input)

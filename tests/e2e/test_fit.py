@@ -256,7 +256,7 @@ def test_cards_as_people_type_them(tmp_path, typed, name, count):
 
 def test_each_profile_is_chosen_by_its_names(tmp_path):
     profiles = configparser.ConfigParser(inline_comment_prefixes="#")
-    profiles.read(ROOT / "decoder/rehearse/cards.conf")
+    profiles.read(ROOT / "decoder/attribute/cards.conf")
     for section in profiles.sections():
         for name in section.split()[1:]:
             answer = fit(tmp_path, name, "--no-sandbox", "true")

@@ -34,6 +34,7 @@ PROGRAMS = {
         ["decoder/names"],
         ["decoder/replay"],
         ["decoder/attribute"],
+        ["decoder/project"],
         ["decoder/evidence"],
         ["decoder/detect"],
         ["decoder/explain", "decoder/compare"],

@@ -5,6 +5,7 @@
 #include "shim/pools/torch/autograd.h"
 #include "shim/pools/torch/nodes.h"
 #include "shim/pools/torch/tensor.h"
+#include "shim/pools/torch/training.h"
 #include "shim/python/model_calls.h"
 #include "shim/python/module_parts.h"
 #include "shim/python/variables.h"
@@ -60,6 +61,10 @@ static void begin_pass(struct gt_thread *thread, struct gt_model_call call, uint
     bool is_model =
         (arguments.first_tensor && !input.is_on_host) || gt_module_has_weights(call.module);
     call.has_optimizer = gt_steps_wonder_about_optimizer() && gt_python_has_optimizer(frame);
+    if (call.builds_graph && gt_python_is_evaluating(call.module))
+        call.hints |= GT_PASS_IS_EVALUATING;
+    if (arguments.has_labels)
+        call.hints |= GT_PASS_HAS_LABELS;
     call.input_data = gt_data_of_impl(gt_impl_of_tensor(arguments.first_tensor));
     gt_notes_unlock();
     for (size_t i = 0; call.builds_graph && i < arguments.tensor_count; i++) {
@@ -97,6 +102,8 @@ static __attribute__((noinline)) void see_outermost_call(struct gt_thread *threa
         begin_pass(thread, call, frame);
     else
         gt_steps_join_pass(&call);
+    if (call.builds_graph)
+        gt_torch_survey_training(frame, call.module);
 }
 
 void gt_torch_module_call(struct gt_watched *watched) {

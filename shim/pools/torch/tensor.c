@@ -61,6 +61,10 @@ static unsigned find_dimensions(const uint64_t *words) {
     return GT_LOAD(place_of_dimensions);
 }
 
+bool gt_torch_knows_layout(void) {
+    return GT_LOAD(place_of_dimensions);
+}
+
 struct gt_torch_tensor gt_torch_describe(uintptr_t tensor) {
     struct gt_torch_tensor found = {0};
     uint64_t all_words[WORDS];
@@ -69,7 +73,9 @@ struct gt_torch_tensor gt_torch_describe(uintptr_t tensor) {
     const uint64_t *words = all_words + at;
     if (!at || !are_dimensions(words))
         return found;
-    found.shape.type = gt_c10_type_of((uint8_t)words[TYPE_AND_DEVICE]).name;
+    struct gt_c10_type type = gt_c10_type_of((uint8_t)words[TYPE_AND_DEVICE]);
+    found.shape.type = type.name;
+    found.element_bytes = type.bytes;
     found.shape.count = (uint32_t)words[0];
     for (uint32_t i = 0; i < found.shape.count; i++)
         found.shape.dimensions[i] = words[1 + i];

@@ -12,10 +12,13 @@ uintptr_t gt_torch_data_of(uintptr_t tensor);
 
 struct gt_torch_tensor {
     struct gt_shape shape; // its type is NULL if the tensor could not be read
+    unsigned element_bytes;
     bool is_on_host;
 };
 
 // With checked reads.
 struct gt_torch_tensor gt_torch_describe(uintptr_t tensor);
+// Whether any tensor has been described so far.
+bool gt_torch_knows_layout(void);
 // Its AutogradMeta, or 0.
 uintptr_t gt_torch_autograd_part_of(uintptr_t tensor);

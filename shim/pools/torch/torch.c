@@ -6,10 +6,16 @@
 #include "shim/pools/torch/shapes.h"
 #include "shim/pools/torch/steps.h"
 #include "shim/pools/torch/tensor.h"
+#include "shim/pools/torch/training.h"
 #include "shim/record/pool.h"
 
+static void start_afresh(void) {
+    gt_torch_autograd_after_fork();
+    gt_torch_training_after_fork();
+}
+
 const struct gt_part gt_torch_part = {
-    .after_fork = gt_torch_autograd_after_fork,
+    .after_fork = start_afresh,
     .after_dlclose = gt_torch_steps_after_dlclose,
     .before_failure = gt_torch_before_failure,
     .find_keepers = gt_torch_record_keepers,

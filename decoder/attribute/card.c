@@ -1,4 +1,4 @@
-#include "decoder/rehearse/card.h"
+#include "decoder/attribute/card.h"
 
 #include "base/size.h"
 #include "decoder/attribute/ini.h"
@@ -6,6 +6,7 @@
 #include "decoder/util/resources.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 enum {
     MOST_CARDS = 16, // that the simulator has
@@ -121,4 +122,14 @@ struct card card_named(const char *typed) {
 
 const char *card_title(const struct card *card) {
     return card->count > 1 ? text("%u × %s", card->count, card->name) : card->name;
+}
+
+const char *card_like(const char *device_name, uint64_t bytes) {
+    enum { VARIATION = 50, MIB = 1 << 20, GIB = 1 << 30 };
+    profile_list profiles = read_profiles();
+    EACH(profile, profiles)
+        if (text_is(plain(profile->card.name), plain(device_name)) &&
+            distance_between(profile->card.bytes, bytes) < bytes / VARIATION)
+            return profile->names.items[0];
+    return bytes % GIB ? text("%" PRIu64 "M", bytes / MIB) : text("%" PRIu64 "G", bytes / GIB);
 }

@@ -1,0 +1,1 @@
+decoder_sources += files('lives.c', 'model.c', 'remainder.c', 'step.c')
