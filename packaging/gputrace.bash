@@ -3,7 +3,7 @@
 _gputrace() {
     local current=${COMP_WORDS[COMP_CWORD]} command=${COMP_WORDS[1]} words='' at
     for ((at = 2; at < COMP_CWORD; at++)); do
-        if [ "$command" = run ] && [ "${COMP_WORDS[at]}" = -- ]; then
+        if [[ $command =~ ^(run|fit)$ && ${COMP_WORDS[at]} == -- ]]; then
             if declare -F _command_offset >/dev/null; then _command_offset $((at + 1)); fi
             return
         fi

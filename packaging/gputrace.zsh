@@ -5,7 +5,7 @@ local dashes=${words[(i)--]}
 if (( CURRENT == 2 )); then
     choices=(${(f)"$($words[1] --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) */\1:/p')"})
     _describe command choices
-elif [[ $words[2] == run ]] && (( dashes < CURRENT )); then
+elif [[ $words[2] == (run|fit) ]] && (( dashes < CURRENT )); then
     shift $dashes words
     (( CURRENT -= dashes ))
     _normal

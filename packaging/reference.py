@@ -12,6 +12,7 @@ INTRODUCTION = (
     "A run that is still being written can be read. Readers exit with 0 whatever the verdict, and "
     "with 2 on bad usage or input. run exits as the program did, and check with 1 if a limit is "
     "broken, or else with 2 if the run died. "
+    "fit exits with 0 if the command fits, 1 if it does not, and 2 if it cannot tell. "
     "Colour is used only on a terminal, and not when NO_COLOR is set."
 )
 
