@@ -16,6 +16,8 @@ enum { LARGE_SHARE = 10 };
 
 // Measured on the corpus: what PyTorch's allocator cannot pack, and how far a guess is off.
 static const double usual_margin = 0.10, margin_of_guesses = 0.25, widest_margin = 0.6;
+// With no graph, a few large tensors take turns, and each can miss the gap that another left.
+static const double margin_without_graph = 0.35;
 
 struct step {
     struct attribution *attribution;
@@ -363,9 +365,9 @@ static void describe_room(struct projection *projection, const struct step *step
     projection->room = snapshot->level.tensor_bytes + idle + free_bytes;
     projection->outside =
         minus(snapshot->level.device_bytes, snapshot->level.tensor_bytes + idle) + untraced;
-    projection->margin = GT_MIN(GT_MAX(usual_margin, GT_MIN(waste, 2 * usual_margin)) +
-                                    margin_of_guesses * step->guessed,
-                                widest_margin);
+    double packing = step->is_training ? GT_MAX(usual_margin, GT_MIN(waste, 2 * usual_margin))
+                                       : margin_without_graph;
+    projection->margin = GT_MIN(packing + margin_of_guesses * step->guessed, widest_margin);
 }
 
 struct projection project_step(struct attribution *attribution, const struct failure *failure,

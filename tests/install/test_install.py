@@ -46,6 +46,20 @@ def built(pattern):
     return found[-1] if found else pytest.skip("./dev dist makes this, where there is micromamba")
 
 
+def check_rehearsal(command, folder):
+    """The simulator, its stand-ins and its helper for Python all come from the installation."""
+    source = f"""
+import ctypes, gputrace_rehearsal, sys
+assert gputrace_rehearsal.__file__.startswith("{command.parent.parent}")
+runtime = ctypes.CDLL("libcudart.so.13")
+size = ctypes.c_size_t(int(sys.argv[1]) << 30)
+sys.exit(runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), size) and "CUDA out of memory")
+"""
+    search = ["fit", "--json", "--gpu", "t4", "--search", "1..64"]
+    answer = run(command, *search, "--", sys.executable, "-c", source, "{}", cwd=folder)
+    assert '"largest": 14' in answer
+
+
 def check_installation(prefix, folder):
     command = prefix / "bin/gputrace"
     assert run(command, "lib").startswith(str(prefix))
@@ -66,6 +80,7 @@ def check_installation(prefix, folder):
         LD_LIBRARY_PATH=SIM,
     )
     assert "build_kv_cache (cases.c:" in report
+    check_rehearsal(command, folder)
     assert "--redact" in run("man", "-M", prefix / "share/man", "gputrace").replace("‐", "-")
 
 

@@ -101,7 +101,9 @@ def environment(case, work):
     if needs_frameworks(case):
         settings |= FRAMEWORK_SETTINGS
         settings["PYTHONPATH"] += f":{COMMON / 'startup'}"
-    if "torch" in case.needs:
+    if case.program.simulate:
+        del settings["GPUSIM_DEVICES"], settings["LD_LIBRARY_PATH"]
+    elif "torch" in case.needs:
         settings |= stand_ins_in("$WORK/stand_ins")
     if IN_EXTRA_PACKAGES.intersection(case.needs):
         settings["PYTHONPATH"] += f":{EXTRA_PACKAGES}"
@@ -146,6 +148,9 @@ class Recorder:
         words = shlex.split(case.program.command)
         if words[0] == "python":
             words[0] = TORCH_PYTHON if needs_frameworks(case) else sys.executable
+        if case.program.simulate:
+            card = ["--simulate", case.program.simulate]
+            return [GPUTRACE, "run", *card, "-o", work / "run", "--", *words]
         preload = "LD_PRELOAD=" + ":".join(map(str, self.preloads(case, work)))
         if case.program.launcher:
             return [GPUTRACE, "run", "-o", work / "run", "--", "env", preload, *words]

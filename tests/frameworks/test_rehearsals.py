@@ -1,0 +1,119 @@
+"""`gputrace fit` on real frameworks."""
+
+import subprocess
+import sys
+
+import pytest
+from harness import CACHE, GIB, ROOT, Run
+from rehearsing import caveat, fit, rehearse, script
+from stand_ins import EXTRA_PACKAGES, PROGRAMS, PYTHON
+
+EVERYDAY = ROOT / "tests/corpus/common/everyday"
+SETTINGS = {"PYTHONPATH": EXTRA_PACKAGES, "OMP_NUM_THREADS": 1, "HF_HUB_OFFLINE": 1}
+TRAINING = """
+model = torch.nn.Sequential(torch.nn.Linear(4096, 4096), torch.nn.GELU()).cuda()
+optimizer = torch.optim.AdamW(model.parameters())
+WRAP
+for _ in range(3):
+    model(torch.randn(8192, 4096, device="cuda")).sum().backward()
+    optimizer.step()
+    optimizer.zero_grad()
+"""
+
+
+def everyday(command):
+    program, *words = command.split()
+    return ["--", PYTHON, "-B", EVERYDAY / program, *words]
+
+
+def fit_source(folder, card, source, python=PYTHON):
+    return fit(folder, card, *script(folder, source, python, "import torch"), **SETTINGS)
+
+
+def roles(answer):
+    return {holder["role"]: holder["bytes"] for holder in answer["holders"]}
+
+
+@pytest.mark.parametrize(
+    ("card", "command"),
+    [
+        ("8G", "fine_tune.py gpt2 --length 1024"),
+        ("4G", "score.py qwen --length 1024 --dtype bfloat16"),
+        ("16G", "generate.py llama-7b --length 512 --dtype bfloat16"),
+        ("4G", "train_on_images.py unet --length 512"),
+        ("12G", "decode_images.py vae --length 1024 --dtype float16"),
+    ],
+)
+def test_a_search_equals_brute_force(tmp_path, card, command):
+    batches = range(1, 9)
+    search = ["--search", f"{batches[0]}..{batches[-1]}"]
+    answer = fit(tmp_path, card, *search, *everyday(command), "--batch", "{}", **SETTINGS)
+
+    def works(batch):
+        words = ["run", "--simulate", card, *everyday(command), "--batch", batch]
+        result = rehearse(tmp_path, *words, **SETTINGS)
+        assert result.returncode == 0 or "OutOfMemoryError" in result.stderr
+        return result.returncode == 0
+
+    largest = max(filter(works, batches))
+    assert largest < batches[-1]
+    assert answer["largest"] == largest
+    assert len(answer["tries"]) < len(batches)
+
+
+def test_a_7b_model_that_needs_several_cards(tmp_path):
+    command = everyday("fine_tune.py llama-7b --length 1024 --dtype bfloat16")
+    answer = fit(tmp_path, "4090", *command, **SETTINGS)
+    weights = 2 * 6_738_415_616
+    assert (answer["fits"], answer["is_lower_bound"]) == (False, False)
+    assert roles(answer)["weights"] == pytest.approx(weights, rel=0.01)
+    # With gradients, two moments, and one more copy while AdamW updates.
+    assert answer["need_bytes"] == pytest.approx(5 * weights, rel=0.05)
+
+
+@pytest.mark.parametrize("release", ["torch-oldest", "torch", "torch-newest"])
+def test_the_peak_is_the_one_that_pytorch_counts(tmp_path, release):
+    source = TRAINING.replace("WRAP", "") + 'print("peak", torch.cuda.max_memory_allocated())'
+    command = script(tmp_path, source, CACHE / release / "bin/python", "import torch")
+    result = rehearse(tmp_path, "run", "--simulate", "a100", "-o", "run", *command, **SETTINGS)
+    assert f"peak {Run(tmp_path / 'run').device['tensor_peak_bytes']}\n" in result.stdout
+
+
+def test_a_compiled_model(tmp_path):
+    answer = fit_source(tmp_path, "4090", TRAINING.replace("WRAP", "model = torch.compile(model)"))
+    assert answer["fits"], answer["printed"]
+
+
+def test_two_ranks_under_torchrun(tmp_path):
+    source = 'import os\ntorch.cuda.set_device(int(os.environ["LOCAL_RANK"]))\n'
+    source += 'torch.distributed.init_process_group("nccl")\n'
+    source += TRAINING.replace("WRAP", "model = torch.nn.parallel.DistributedDataParallel(model)")
+    script(tmp_path, source, PYTHON, "import torch")
+    launcher = [PYTHON, "-m", "torch.distributed.run", "--nproc-per-node", 2]
+    answer = fit(tmp_path, "2xa100", "--", *launcher, "app.py", **SETTINGS)
+    assert (answer["fits"], answer["cards"]) == (True, 2), answer["printed"]
+
+
+def test_a_size_that_follows_computed_values_is_not_free(tmp_path):
+    source = """
+    scores = torch.randn(2**28, device="cuda")
+    chosen = (scores > 0).nonzero()
+    """
+    answer = fit_source(tmp_path, "a100", source)
+    assert answer["need_bytes"] > 3 * GIB
+    assert caveat(answer, "app.py:3")
+
+
+def test_a_checkpoint_is_not_overwritten(tmp_path):
+    (tmp_path / "model.pt").write_text("weeks of training")
+    fit_source(tmp_path, "t4", 'torch.save(torch.ones(8, device="cuda"), "model.pt")')
+    assert (tmp_path / "model.pt").read_text() == "weeks of training"
+
+
+@pytest.mark.parametrize(("depth", "fits"), [(0, True), (200000, False)])
+def test_llama_cpp(tmp_path, depth, fits):
+    model = tmp_path / "zero.gguf"
+    subprocess.run([sys.executable, PROGRAMS / "write_gguf.py", model], check=True)
+    command = [CACHE / "llama/bin/llama-bench", "-m", model, "-p", 8, "-n", 0, "-d", depth]
+    answer = fit(tmp_path, "6G", "--time-limit", 60, "--", *command)
+    assert answer["fits"] is fits, answer["reason"]
