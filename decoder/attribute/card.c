@@ -124,12 +124,15 @@ const char *card_title(const struct card *card) {
     return card->count > 1 ? text("%u × %s", card->count, card->name) : card->name;
 }
 
-const char *card_like(const char *device_name, uint64_t bytes) {
+const char *card_like(const char *device_name, uint64_t bytes, bool is_ascend) {
     enum { VARIATION = 50, MIB = 1 << 20, GIB = 1 << 30 };
     profile_list profiles = read_profiles();
     EACH(profile, profiles)
-        if (text_is(plain(profile->card.name), plain(device_name)) &&
+        if ((is_ascend ? text_begins(profile->card.name, "Ascend")
+                       : text_is(plain(profile->card.name), plain(device_name))) &&
             distance_between(profile->card.bytes, bytes) < bytes / VARIATION)
             return profile->names.items[0];
+    if (is_ascend)
+        return NULL; // a size alone stands for a card of NVIDIA's
     return bytes % GIB ? text("%" PRIu64 "M", bytes / MIB) : text("%" PRIu64 "G", bytes / GIB);
 }

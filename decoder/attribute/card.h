@@ -15,4 +15,4 @@ struct card card_named(const char *typed);
 // "2 × NVIDIA L4"
 const char *card_title(const struct card *card);
 // What to type for a device: a profile's name, or else its size.
-const char *card_like(const char *device_name, uint64_t bytes);
+const char *card_like(const char *device_name, uint64_t bytes, bool is_ascend);

@@ -12,8 +12,8 @@ struct origin {
     const char *library;             // the library or Python package of `frame`
     uint32_t site;
     const struct stack *stack;
-    bool is_cache; // taken by a framework's caching allocator
-    bool joins;    // it is other tensors, end to end
+    bool is_cache;                           // taken by a framework's caching allocator
+    bool joins;                              // it is other tensors, end to end
     bool makes_scores, casts, is_recomputed; // as some rule on its stack says
 };
 

@@ -416,7 +416,8 @@ static const char *flaw_of_rule(const struct rule *rule) {
         return "text and verdict belong in an [advice NAME] section";
     if (!roles && !rule->layer && !rule->operator_prefix && !rule->after_in_use && !rule->joins &&
         !rule->plumbing && !rule->is_cache && !rule->is_entry && !rule->naming && !rule->concern &&
-        !rule->probes && !rule->is_idle && !rule->makes_scores && !rule->casts && !rule->is_recomputed && rule->patterns.items[0].kind != MATCH_OPTIMIZER)
+        !rule->probes && !rule->is_idle && !rule->makes_scores && !rule->casts &&
+        !rule->is_recomputed && rule->patterns.items[0].kind != MATCH_OPTIMIZER)
         return "the rule does nothing; give it a role, layer, plumbing or cache";
     return NULL;
 }

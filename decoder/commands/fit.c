@@ -28,7 +28,7 @@ static struct fit_outcome try_on_card(const struct fitting *fitting, texts comma
 // A full allocator acts otherwise, so the fit is judged at the card's size, and the need apart.
 static struct fit_outcome with_whole_need(const struct fitting *fitting, texts command,
                                           struct fit_outcome outcome) {
-    if (!is_worth_overdrawing(&outcome))
+    if (!is_worth_overdrawing(&outcome) || outcome.on_card->has_spent_input)
         return outcome;
     struct rehearsal rehearsal = fitting->rehearsal;
     rehearsal.may_overdraw = true;
@@ -73,6 +73,9 @@ static void find_largest(const struct fitting *fitting, struct search search,
         struct fit_outcome outcome =
             try_on_card(fitting, with_value(command, value),
                         text("%s/%" PRId64, fitting->folder, value), title);
+        if (outcome.on_card->has_spent_input)
+            fail("--search runs the command several times, and a pipe can be read only once; give "
+                 "its input as a file, with <");
         fprintf(stderr, "gputrace: %s: %s\n", title, outcome_title(&answer->card, &outcome));
         PUSH(answer->attempts, (struct attempt){value, outcome});
         if (outcome.fit != FIT_NO || answer->attempts.count == 1) {
@@ -106,6 +109,7 @@ int command_fit(const struct arguments *arguments) {
     bool searches = option(arguments, OPTION_SEARCH);
     struct search search =
         searches ? search_from(arguments, answer.card.bytes) : (struct search){0};
+    leave_inherited_children();
     struct job job = job_create(arguments, NULL);
     struct fitting fitting = {arguments, rehearsal_plan(arguments, answer.card, job.folder),
                               job.shown_folder};

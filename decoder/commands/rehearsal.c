@@ -2,9 +2,11 @@
 
 #include "decoder/commands/launch.h"
 #include "decoder/commands/preload_path.h"
+#include "decoder/commands/relay.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *const settings[][2] = {
@@ -32,6 +34,29 @@ static const char *simulator_file(const char *name) {
     return installed_file(name, "sim/stand_ins", GT_DEMO_FROM_COMMAND "/simulator");
 }
 
+// Children are inherited across exec, as the tee in `gputrace fit ... > >(tee log)` is. They must
+// not be ended with the command's, so the work goes on in a new process, and this one only waits.
+void leave_inherited_children(void) {
+    siginfo_t info;
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return;
+    sigset_t awaited;
+    sigset_t given_mask;
+    await_endings(&awaited, &given_mask);
+    pid_t child = fork_dependant();
+    if (child < 0)
+        fail("cannot start a process");
+    if (child == 0) {
+        sigprocmask(SIG_SETMASK, &given_mask, NULL);
+        return;
+    }
+    int status;
+    while (waitpid(child, &status, WNOHANG) != child)
+        if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD)
+            kill(child, info.si_signo);
+    _exit(exit_like(status));
+}
+
 struct rehearsal rehearsal_plan(const struct arguments *arguments, struct card card,
                                 const char *run_folder) {
     struct rehearsal rehearsal = {
@@ -44,6 +69,10 @@ struct rehearsal rehearsal_plan(const struct arguments *arguments, struct card c
         rehearsal.sandbox.has_network = true;
     else
         rehearsal.sandbox.kind = sandbox_choose(rehearsal.sandbox);
+    if (rehearsal.sandbox.kind == SANDBOX_LANDLOCK)
+        fprintf(stderr, "gputrace: %s\n",
+                tr("this machine allows no overlay, so writes to existing files are refused. "
+                   "/dev/shm, Unix sockets and TCP ports from 12345 stay open."));
     return rehearsal;
 }
 
@@ -75,6 +104,8 @@ void rehearsal_enter(const struct rehearsal *rehearsal) {
         unsetenv(misleading[i]);
     if (!rehearsal->sandbox.has_network)
         setenv("HF_HUB_OFFLINE", "1", 1);
+    if (!rehearsal->sandbox.has_network && getenv("MASTER_ADDR"))
+        setenv("MASTER_ADDR", "127.0.0.1", 1);     // or it could join a real job
     setenv("VLLM_USE_FLASHINFER_SAMPLER", "0", 0); // it takes minutes to compile, each time anew
     if (rehearsal->may_overdraw)
         setenv("GPUSIM_SPILL", "64T", 1);

@@ -1,8 +1,8 @@
 // Sets a command up to run on simulated cards, in a sandbox.
 #pragma once
 
-#include "decoder/commands/options.h"
 #include "decoder/attribute/card.h"
+#include "decoder/commands/options.h"
 #include "decoder/rehearse/sandbox.h"
 
 struct rehearsal {
@@ -17,3 +17,5 @@ struct rehearsal rehearsal_plan(const struct arguments *arguments, struct card c
                                 const char *run_folder);
 // For the child that is about to become the command. `sandbox.scratch` must be a new folder.
 void rehearsal_enter(const struct rehearsal *rehearsal);
+// Returns in a process that has no children, so that all its descendants will be the rehearsal's.
+void leave_inherited_children(void);

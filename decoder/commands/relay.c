@@ -3,7 +3,9 @@
 #include "decoder/util/clock.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // Without a descriptor to wait on, signals are looked for this often.
@@ -187,4 +189,25 @@ void relay_end(struct relay *relay) {
     close(relay->signals);
     for (siginfo_t info; next_own_signal(&info) > 0;)
         continue;
+}
+
+void await_endings(sigset_t *awaited, sigset_t *given_mask) {
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+    sigemptyset(awaited);
+    signal(SIGCHLD, SIG_DFL);
+    sigaddset(awaited, SIGCHLD);
+    for (size_t i = 0; i < GT_COUNT(endings); i++) {
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(awaited, endings[i]);
+    }
+    sigprocmask(SIG_BLOCK, awaited, given_mask);
+}
+
+int exit_like(int status) {
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    prctl(PR_SET_DUMPABLE, 0);
+    raise_unblocked(WTERMSIG(status));
+    return 128 + WTERMSIG(status);
 }

@@ -43,3 +43,8 @@ void relay_end(struct relay *relay);
 
 // Has the signal's default effect on this process, though it is blocked.
 void raise_unblocked(int number);
+// Blocks SIGCHLD, and those of the usual requests to end that are not ignored.
+void await_endings(sigset_t *awaited, sigset_t *given_mask);
+// Dies of the same signal, without a second core dump. Process 1 cannot, and returns a shell's
+// code.
+int exit_like(int status);

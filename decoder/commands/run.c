@@ -10,6 +10,7 @@
 #include "decoder/commands/launch.h"
 #include "decoder/commands/rehearsal.h"
 #include "decoder/commands/relay.h"
+#include "decoder/rehearse/family.h"
 #include "decoder/util/clock.h"
 
 #include <errno.h>
@@ -151,7 +152,7 @@ static bool children_go_on(void) {
     return true;
 }
 
-static void say_last_words(const struct job *job, bool command_failed) {
+static void say_last_words(const struct job *job, bool command_failed, bool is_rehearsal) {
     uint64_t command_end = monotonic_clock();
     pid_t child = fork_dependant();
     if (child == 0) {
@@ -162,21 +163,13 @@ static void say_last_words(const struct job *job, bool command_failed) {
         return;
     if ((child = fork_dependant()) == 0) {
         fprintf(stderr, "gputrace: %s\n",
-                say("the command has ended, but its children go on. Tracing continues in %s",
-                    job->shown_folder));
+                is_rehearsal
+                    ? tr("the command has ended, and its children end with the sandbox.")
+                    : say("the command has ended, but its children go on. Tracing continues in %s",
+                          job->shown_folder));
         _exit(0);
     }
     wait_unless_signalled(child, command_end);
-}
-
-// Dies of the same signal, without a second core dump. Process 1 cannot, and returns a shell's
-// code.
-static int exit_like(int status) {
-    if (WIFEXITED(status))
-        return WEXITSTATUS(status);
-    prctl(PR_SET_DUMPABLE, 0);
-    raise_unblocked(WTERMSIG(status));
-    return 128 + WTERMSIG(status);
 }
 
 // The files that a report opens by name, which may be a descriptor's, as /dev/stdout is.
@@ -201,6 +194,8 @@ int command_run(const struct arguments *arguments) {
         fail("--network and --no-sandbox are only for --simulate");
     rules_load(arguments->values[OPTION_RULES]); // a wrong rule is better found before the run
     shim_path();
+    if (card_name)
+        leave_inherited_children();
     struct job job = job_create(arguments, NULL);
     struct rehearsal rehearsal = {0};
     if (card_name) {
@@ -219,8 +214,10 @@ int command_run(const struct arguments *arguments) {
     int status = wait_for_command(&job, relay, &usage);
     relay_end(relay);
     job_write_status(&job, child, status, &usage, minus(kernel_kills(), kills));
-    say_last_words(&job, status != 0);
-    if (card_name)
+    say_last_words(&job, status != 0, card_name);
+    if (card_name) {
+        family_end();
         scratch_remove(rehearsal.sandbox.scratch);
+    }
     return exit_like(status);
 }

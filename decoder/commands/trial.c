@@ -5,7 +5,9 @@
 #include "decoder/commands/launch.h"
 #include "decoder/commands/relay.h"
 #include "decoder/rehearse/family.h"
+#include "decoder/rehearse/input.h"
 #include "decoder/util/clock.h"
+#include "decoder/util/files.h"
 
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -91,7 +93,7 @@ static enum stop supervise(struct running *running, struct watch *watch, const c
         if (!running->command && stop == STOP_NONE && !watch->traces.count)
             return STOP_NONE;
         if (stop != STOP_NONE)
-            return running->command || stop != STOP_IDLE ? stop : STOP_NONE;
+            return stop;
         next_look = monotonic_clock() + second;
         if (monotonic_clock() >= next_line) {
             show_progress(title, watch);
@@ -107,17 +109,30 @@ static bool has_failed_by_itself(const struct subject *subject) {
     return ended_badly(process) && !was_stopped_from_outside(&subject->ending);
 }
 
-static void await_signals(sigset_t *awaited, sigset_t *given_mask) {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
-    sigemptyset(awaited);
-    signal(SIGCHLD, SIG_DFL);
-    sigaddset(awaited, SIGCHLD);
-    for (size_t i = 0; i < GT_COUNT(endings); i++) {
-        struct sigaction action;
-        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(awaited, endings[i]);
+static struct index traces_being_written(const char *folder) {
+    struct index names = {0};
+    texts files = list_folder(folder, "*" GT_FILE_SUFFIX);
+    EACH(file, files) {
+        int fd = open_regular(*file);
+        if (fd < 0)
+            continue;
+        index_put(&names, text_key(base_name(*file)), file_is_being_written(fd));
+        close(fd);
     }
-    sigprocmask(SIG_BLOCK, awaited, given_mask);
+    return names;
+}
+
+// Behind a pipe or a launcher, the command's exit code does not show this. A kill comes first.
+static const struct subject *first_cut_short(subject_list subjects, const struct index *stopped) {
+    const struct subject *found = NULL;
+    EACH(subject, subjects) {
+        if (subject->ending.is_helper || !was_stopped_from_outside(&subject->ending) ||
+            index_get(stopped, text_key(base_name(subject->trace->image.path))))
+            continue;
+        if (!found || subject->ending.end == END_KILLED)
+            found = subject;
+    }
+    return found;
 }
 
 struct trial *run_trial(const struct arguments *arguments, struct rehearsal rehearsal,
@@ -134,16 +149,20 @@ struct trial *run_trial(const struct arguments *arguments, struct rehearsal rehe
         .began = monotonic_clock(),
     };
     sigset_t given_mask;
-    await_signals(&running.awaited, &given_mask);
+    await_endings(&running.awaited, &given_mask);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     running.rehearsal.sandbox.scratch = scratch_create();
+    struct input_mark input = input_mark();
     running.command = start(&running, command, &given_mask);
     trial->stop = supervise(&running, &trial->watch, title);
+    struct index stopped = traces_being_written(running.job.folder);
     clean_up(&running);
+    trial->has_spent_input = !input_rewind(input);
     sigprocmask(SIG_SETMASK, &given_mask, NULL);
     watch_deinit(&trial->watch);
 
     trial->diagnosis = analyse(job_read(&running.job), arguments, (struct replay_options){0});
+    trial->cut_short = first_cut_short(trial->diagnosis->subjects, &stopped);
     trial->has_failed = running.status;
     EACH(subject, trial->diagnosis->subjects)
         trial->has_failed |= has_failed_by_itself(subject);

@@ -16,7 +16,9 @@ struct claims {
 static struct keeper describe(const struct trace *trace, uint32_t id) {
     struct note note = *note_of(trace, id, GT_NOTE_KEEPER);
     const char *file = note_of(trace, note.keeper.function, GT_NOTE_FUNCTION)->detail;
-    if (note.keeper.kind == GT_KEEPER_TENSOR && file_is_installed(file))
+    // A rehearsal's helper lies around each operator, and holds only its arguments.
+    if ((note.keeper.kind == GT_KEEPER_TENSOR && file_is_installed(file)) ||
+        strstr(file, "/gputrace_rehearsal/"))
         return (struct keeper){
             .expression = "", .type = "", .is_librarys = true, .is_of_calls = true};
     return (struct keeper){.kind = (enum gt_keeper_kind)note.keeper.kind,

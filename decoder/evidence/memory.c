@@ -134,7 +134,8 @@ static void believe_pools_error(struct memory_evidence *memory, const struct sub
 static bool is_about_a_step(const struct memory_evidence *memory, const struct failure *failure) {
     enum { LARGE_SHARE = 10 };
     uint64_t large = memory->device.own / LARGE_SHARE;
-    bool has_room = memory->device.free > memory->request.bytes + memory->device.total / LARGE_SHARE;
+    bool has_room =
+        memory->device.free > memory->request.bytes + memory->device.total / LARGE_SHARE;
     return failure->ledger && failure->ledger->logs.current && memory->device.total && !has_room &&
            memory->pool.asked && !memory->request.is_for_loading &&
            memory->roles[ROLE_GRAPH].bytes <= large;
@@ -176,9 +177,11 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
                         &(struct request){.layer = memory.request.layer, .role = ROLE_KV_CACHE});
     measure_step(&memory, failure);
     if (is_about_a_step(&memory, failure))
-        memory.step = project_step(attribution, failure, memory.device.free, memory.device.untraced);
+        memory.step =
+            project_step(attribution, failure, memory.device.free, memory.device.untraced);
     if (memory.step.follows_earlier_step)
-        memory.rest_of_step = GT_MAX(memory.rest_of_step, minus(need_of(&memory.step), memory.step.outside + memory.wanted));
+        memory.rest_of_step = GT_MAX(
+            memory.rest_of_step, minus(need_of(&memory.step), memory.step.outside + memory.wanted));
     return memory;
 }
 

@@ -43,7 +43,9 @@ struct signs circumstances_of(const struct evidence *evidence) {
     signs.has[SIGN_TRAINING] = memory->stage.builds_graph;
     signs.has[SIGN_NEEDLESS_GRAPH] = memory->step.has_needless_graph;
     signs.has[SIGN_CHECKPOINTED] = memory->step.is_checkpointed;
-    signs.has[SIGN_FLOAT32_WEIGHTS] = memory->step.is_in_float32 || (memory->request.is_for_loading && text_is(memory->request.shape.type, "float32"));
+    signs.has[SIGN_FLOAT32_WEIGHTS] =
+        memory->step.is_in_float32 ||
+        (memory->request.is_for_loading && text_is(memory->request.shape.type, "float32"));
     signs.has[SIGN_MIXED_PRECISION] = most_of(memory->step.loads).of[PART_CASTS] > 0;
     signs.has[SIGN_RUN_TIME_CODE] = !evidence->code.path && evidence->code.compiler;
     signs.has[SIGN_NO_CONTEXT] = found_no_room_for_context(evidence);

@@ -12,16 +12,18 @@ static const struct {
 } kinds[] = {
     {"value", true, false,
      N_("A size or a branch may follow a value that was not computed, at %s.")},
-    {"size", true, true, N_("The memory that these need is not known, and may be more: %s.")},
+    {"size", true, true,
+     N_("The memory that these need is not known, and was not counted in full: %s.")},
     {"worst-case", false, false,
      N_("A count that was not computed was taken at its largest, at %s.")},
     {"even-load", false, false,
      N_("Choices by top-k, such as those of experts, were spread evenly, at %s.")},
-    {"no-match", false, false, N_("No generated token was taken to end the text, at %s.")},
+    {"no-match", false, false, N_("Generated tokens were assumed not to end the text, at %s.")},
     {"finite", false, false, N_("Values were taken to be finite, at %s.")},
     {"results", false, false, N_("Results that were not computed were read at %s.")},
     {"workspace", false, true,
-     N_("%s was given no workspace. A real one takes what it finds free, and makes do with less.")},
+     N_("%s was given no workspace. The real library takes what it finds free, and makes do with "
+        "less.")},
     {"function", false, true, N_("These are not simulated, and did nothing: %s.")},
 };
 

@@ -24,8 +24,8 @@ static double left_by(const struct projection *projection, const struct rule *fi
     const double inputs = 0.08;
     double left = fix->leaves[part];
     if (left == LEAVES_ONE_BLOCK)
-        return GT_MIN(1 / GT_MAX((double)projection->blocks, 1.0) + (part == PART_SAVED ? inputs : 0),
-                      1.0);
+        return GT_MIN(
+            1 / GT_MAX((double)projection->blocks, 1.0) + (part == PART_SAVED ? inputs : 0), 1.0);
     return fix->shrinks[part] ? left : 1;
 }
 
@@ -46,8 +46,8 @@ static double peak_of(const struct projection *projection, const struct load *fa
                       double gradients_held) {
     double peak = 0;
     EACH(load, projection->loads) {
-        double total = GT_MAX(gradients_held - load->of[PART_GRADIENTS], 0.0) *
-                       factors->of[PART_GRADIENTS];
+        double total =
+            GT_MAX(gradients_held - load->of[PART_GRADIENTS], 0.0) * factors->of[PART_GRADIENTS];
         for (enum part part = 0; part < PART_COUNT; part++)
             total += load->of[part] * factors->of[part];
         peak = GT_MAX(peak, total);
@@ -79,7 +79,8 @@ static bool fits(const struct trial *trial, struct plan plan) {
     for (enum part part = 0; part < PART_COUNT; part++)
         factors.of[part] *= 1 + (grows_with_input(part) ? projection->margin : fixed_margin);
     factors.of[PART_CACHE] *= 1 + margin_of_cache;
-    return peak_of(projection, &factors, trial->gradients_held) + RESERVE <= (double)projection->room;
+    return peak_of(projection, &factors, trial->gradients_held) + RESERVE <=
+           (double)projection->room;
 }
 
 // Of the batch or of the length. 0 if none does.
@@ -107,7 +108,8 @@ static struct trial with_gradients_held(struct trial trial) {
     return trial;
 }
 
-static double safe_share(const struct trial *trial, struct plan *plan, bool of_batch, uint64_t count) {
+static double safe_share(const struct trial *trial, struct plan *plan, bool of_batch,
+                         uint64_t count) {
     struct trial cautious = with_gradients_held(*trial);
     double share = whole_units(largest_share(trial, *plan, of_batch), count);
     double safe = whole_units(largest_share(&cautious, *plan, of_batch), count);
@@ -192,5 +194,6 @@ struct batch_scale batch_scale_of(const struct projection *projection) {
         return (struct batch_scale){.reach = REACH_NONE};
     double share = projection->batch > 1 ? safe_share(&trial, &plan, true, projection->batch) : 0;
     share = share > 0 ? share : safe_share(&trial, &plan, true, 0);
-    return (struct batch_scale){projection->is_whole && share > 0 ? REACH_SOME : REACH_UNKNOWN, share};
+    return (struct batch_scale){projection->is_whole && share > 0 ? REACH_SOME : REACH_UNKNOWN,
+                                share};
 }

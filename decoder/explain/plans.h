@@ -9,7 +9,7 @@ enum { MOST_FIXES = 12, HARM_OF_BATCH = 3 };
 typedef LIST(const struct rule *) fix_list;
 
 struct plan {
-    unsigned fixes;      // a bit for each
+    unsigned fixes;       // a bit for each
     double batch, length; // the shares that are left; 1 for no change
     int harm;
 };

@@ -1,6 +1,7 @@
 #include "decoder/explain/rehearsal_hint.h"
 
 #include "decoder/attribute/card.h"
+#include "decoder/names/labels.h"
 #include "format/facts.h"
 
 enum { LONGEST_COMMAND = 64 };
@@ -10,10 +11,12 @@ static const char *command_of(const struct diagnosis *diagnosis) {
     const struct trace *trace = diagnosis->verdict->subject->trace;
     const char *command = either(fact(trace, GT_FACT_COMMAND), "");
     const char *program_end = command + strcspn(command, " ");
-    if (*command == '/' && text_begins(base_name(text("%.*s", (int)(program_end - command), command)), "python"))
+    if (*command == '/' &&
+        text_begins(base_name(text("%.*s", (int)(program_end - command), command)), "python"))
         command = text("python%s", program_end);
-    bool is_plain = *command && !command[strspn(command, "abcdefghijklmnopqrstuvwxyz"
-                                                         "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _-./=:,+")];
+    bool is_plain =
+        *command && !command[strspn(command, "abcdefghijklmnopqrstuvwxyz"
+                                             "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _-./=:,+")];
     bool is_users = diagnosis->subjects.count == 1 && trace->rank < 0;
     return is_plain && is_users && strlen(command) <= LONGEST_COMMAND ? command : "COMMAND";
 }
@@ -35,7 +38,11 @@ const char *rehearsal_hint(const struct diagnosis *diagnosis) {
     if (verdict->kind != VERDICT_OUT_OF_MEMORY || !verdict->episode->failure || !capacity ||
         !verdict->evidence->memory.device.own)
         return NULL;
-    const char *card = card_like(device_of(verdict->subject->trace, verdict->device).name, capacity);
+    struct device device = device_of(verdict->subject->trace, verdict->device);
+    const char *card =
+        card_like(device.name, capacity, vendor_id(device.vendor) == GT_VENDOR_ASCEND);
+    if (!card)
+        return NULL;
     size_t cards = cards_of(diagnosis);
     return text("gputrace fit --gpu %s%s -- %s", cards > 1 ? text("%zux", cards) : "", card,
                 command_of(diagnosis));

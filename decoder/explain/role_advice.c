@@ -21,10 +21,13 @@ static const char *amount_text(const struct cut *cut, uint64_t need, uint64_t pe
         return NULL;
     if (is_projected)
         return say(" to %s%% or less", text_count(percent));
-    return bound <= TELLING_BOUND ? say(" to below %s%%, which is only a bound", text_count(bound)) : "";
+    return bound <= TELLING_BOUND
+               ? say(" to below %s%%, a bound that may not be enough", text_count(bound))
+               : "";
 }
 
-static struct figures with_amounts(struct figures figures, const struct cut *cut, uint64_t need, bool is_projected) {
+static struct figures with_amounts(struct figures figures, const struct cut *cut, uint64_t need,
+                                   bool is_projected) {
     uint64_t percent = (uint64_t)(100.0 * (double)cut->target / (double)cut->bytes);
     figures.of[FIGURE_SIZE] = text_bytes(cut->bytes);
     figures.of[FIGURE_NEED] = need ? text_bytes(need) : NULL;
@@ -70,7 +73,8 @@ void advise_on_roles(struct draft *draft) {
             .stack = episode->subject ? stack_of(episode->subject->trace, cut->site) : NULL,
             .signs = &draft->signs,
             // Where the driver's figures show no shortfall, the request itself is what to free.
-            .figures = with_amounts(draft->figures, cut, need ? need : memory->request.bytes, is_projected),
+            .figures = with_amounts(draft->figures, cut, need ? need : memory->request.bytes,
+                                    is_projected),
         };
         struct advice advice =
             best_advice(about_role(episode->rules->advice, cut->role), &situation);

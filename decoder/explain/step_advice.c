@@ -7,7 +7,7 @@
 
 enum {
     PLANS_ADVISED = 3,
-    WORTH_A_FIX = 25,   // as a part of the peak
+    WORTH_A_FIX = 25, // as a part of the peak
     WORTH_A_WORD = 20,
 };
 
@@ -54,7 +54,8 @@ static fix_list fixes_at_hand(const struct draft *draft) {
         rule_list ways = ways_to(draft, *name);
         struct situation situation = situation_at(draft, site_for(projection, ways.items[0]));
         const struct rule *fix = best_advice(ways, &situation).rule;
-        if (fix && text_of_rule(fix, &draft->figures) && saving_of(projection, fix) >= peak / WORTH_A_FIX && fixes.count < MOST_FIXES)
+        if (fix && text_of_rule(fix, &draft->figures) &&
+            saving_of(projection, fix) >= peak / WORTH_A_FIX && fixes.count < MOST_FIXES)
             PUSH(fixes, fix);
     }
     return fixes;
@@ -80,8 +81,9 @@ static const char *bytes_text(double bytes) {
 
 static const char *fix_text(const struct draft *draft, const struct rule *fix, double saving) {
     const char *words = text_of_rule(fix, &draft->figures);
-    return projection_of(draft)->is_whole ? say("%s That saves about %s.", words, bytes_text(saving))
-                                          : say("%s That saves %s or more.", words, bytes_text(saving));
+    return projection_of(draft)->is_whole
+               ? say("%s That saves about %s.", words, bytes_text(saving))
+               : say("%s That saves %s or more.", words, bytes_text(saving));
 }
 
 static const char *plan_text(const struct draft *draft, fix_list fixes, struct plan plan) {
@@ -98,7 +100,7 @@ static const char *plan_text(const struct draft *draft, fix_list fixes, struct p
         PUSH(changes, input_text(draft, "batch", projection->batch, plan.batch));
     if (plan.length < 1)
         PUSH(changes, input_text(draft, "length", projection->length, plan.length));
-    return say("%s A step then needs about %s.", text_join(changes, tr(" And: "), SIZE_MAX),
+    return say("%s A step then needs about %s.", text_join(changes, tr(" Also: "), SIZE_MAX),
                bytes_text(peak + (double)projection->outside));
 }
 
@@ -113,7 +115,9 @@ static void offer_large_fixes(struct draft *draft, fix_list fixes) {
     double excess = peak_with(projection, fixes, no_change) - (double)projection->room;
     SORT(fixes, least_harm_first);
     EACH(fix, fixes)
-        if (saving_of(projection, *fix) > excess / 2 && ((*fix)->harm <= HARM_OF_BATCH + 1 || shows(draft, SIGN_NO_BATCH_FITS)) && draft->advice_on_roles.count < 2)
+        if (saving_of(projection, *fix) > excess / 2 &&
+            ((*fix)->harm <= HARM_OF_BATCH + 1 || shows(draft, SIGN_NO_BATCH_FITS)) &&
+            draft->advice_on_roles.count < 2)
             PUSH(draft->advice_on_roles, fix_text(draft, *fix, saving_of(projection, *fix)));
 }
 
@@ -139,10 +143,10 @@ bool advise_on_step(struct draft *draft) {
 const char *need_text(const struct projection *projection) {
     static const char *const labels[PART_COUNT] = {
         [PART_WEIGHTS] = N_("weights"),
-        [PART_CASTS] = N_("their casts"),
+        [PART_CASTS] = N_("weight casts"),
         [PART_GRADIENTS] = N_("gradients"),
         [PART_STATE] = N_("optimizer state"),
-        [PART_UPDATE] = N_("its temporaries"),
+        [PART_UPDATE] = N_("optimizer temporaries"),
         [PART_FIXED] = N_("other tensors"),
         [PART_SAVED] = N_("activations"),
         [PART_LOGITS] = N_("logits and loss"),

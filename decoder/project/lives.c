@@ -58,7 +58,8 @@ static bool is_square(struct shape shape) {
 static void find_scores(struct sorter *sorter, life_list lives) {
     EACH(life, lives)
         if (is_square(life->shape) && origin_of(sorter->attribution, life->site)->makes_scores)
-            index_put(&sorter->scores, elements_of(life->shape), dimension_from_end(life->shape, 1));
+            index_put(&sorter->scores, elements_of(life->shape),
+                      dimension_from_end(life->shape, 1));
 }
 
 static bool is_of_scores(const struct sorter *sorter, struct shape shape) {
@@ -124,7 +125,8 @@ struct pass pass_from(struct attribution *attribution, const struct model *model
         struct pass_entry entry = {.bytes = refused->bytes,
                                    .site = refused->site,
                                    .shape = gt_event_shape(refused),
-                                   .phase = count ? log->entries[count - 1].phase : GT_PHASE_FORWARD};
+                                   .phase =
+                                       count ? log->entries[count - 1].phase : GT_PHASE_FORWARD};
         PUSH(pass.lives, life_from(trace, &entry, count));
     }
     struct sorter sorter = {.attribution = attribution, .model = model, .input = pass.input};
@@ -161,7 +163,7 @@ load_list fullest_loads(const struct pass *pass) {
             changes[life->died] = life;
     }
     struct load *best = NEW_ARRAY(struct load, STRETCHES * MEASURES);
-    double *scores = NEW_ARRAY(double, STRETCHES * MEASURES);
+    double *scores = NEW_ARRAY(double, STRETCHES *MEASURES);
     struct load load = {0};
     for (size_t position = 0; position < pass->length; position++) {
         const struct life *life = changes[position];

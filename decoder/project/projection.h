@@ -22,12 +22,12 @@ struct projection {
     uint64_t outside; // all else on the device that this process needs
     double margin;    // as a share of what grows with the input: for waste, and for doubt
 
-    uint64_t batch, length; // of the input; 0 if it has none
-    uint64_t blocks;        // that save tensors
+    uint64_t batch, length;     // of the input; 0 if it has none
+    uint64_t blocks;            // that save tensors
     uint32_t sites[PART_COUNT]; // of each part's largest tensor
 
     bool has_needless_graph; // the model is being evaluated, and builds one
-    bool may_accumulate; // no update has shown yet whether gradients stay for the next pass
+    bool may_accumulate;     // no update has shown yet whether gradients stay for the next pass
     bool is_checkpointed, is_in_float32;
 };
 

@@ -34,7 +34,8 @@ struct survey {
 
 // Without a graph only a cache outlasts its block.
 static bool is_kept(const struct life *life, bool is_training) {
-    bool is_for_backward = life->part == PART_CASTS || (life->is_saved && grows_with_input(life->part));
+    bool is_for_backward =
+        life->part == PART_CASTS || (life->is_saved && grows_with_input(life->part));
     return is_alive(life) && life->part != PART_LOGITS &&
            (life->part == PART_CACHE || (is_training && is_for_backward));
 }
@@ -126,11 +127,13 @@ static bool are_close_cousins(const struct share *earlier, const struct share *l
 }
 
 static const struct share *latest_like(const struct survey *survey, const struct share *share,
-                                       bool (*is_like)(const struct share *, const struct share *)) {
+                                       bool (*is_like)(const struct share *,
+                                                       const struct share *)) {
     size_t running = (size_t)(survey->running - survey->shares.items);
     size_t end = GT_MIN((size_t)(share - survey->shares.items), running + FURTHEST);
     for (size_t i = end; i-- > minus(running, FURTHEST);)
-        if (is_finished(survey, &survey->shares.items[i]) && is_like(&survey->shares.items[i], share))
+        if (is_finished(survey, &survey->shares.items[i]) &&
+            is_like(&survey->shares.items[i], share))
             return &survey->shares.items[i];
     return NULL;
 }
@@ -155,7 +158,8 @@ static bool judge_stranger(const struct survey *survey, const struct share *stra
     double sizes = 0;
     double greatest = 0;
     size_t found = 0;
-    for (size_t i = (size_t)(survey->running - survey->shares.items); i-- > 0 && found < NEIGHBOURS;) {
+    for (size_t i = (size_t)(survey->running - survey->shares.items);
+         i-- > 0 && found < NEIGHBOURS;) {
         const struct share *share = &survey->shares.items[i];
         if (!share->has_run || !are_of_one_class(share, stranger))
             continue;
@@ -247,13 +251,15 @@ static void add_layers(struct remainder *remainder, const struct survey *survey)
         remainder->guessed += bytes;
         remainder->has_guesses = true;
     }
-    bool has_few_unknown = unknown <= GT_MAX((size_t)FEW_LAYERS, survey->shares.count / SMALL_SHARE);
-    remainder->is_known =
-        !survey->has_looped && (!survey->is_training || has_few_unknown);
+    bool has_few_unknown =
+        unknown <= GT_MAX((size_t)FEW_LAYERS, survey->shares.count / SMALL_SHARE);
+    remainder->is_known = !survey->has_looped && (!survey->is_training || has_few_unknown);
 }
 
-struct remainder remainder_of(const struct model *model, const struct pass *pass, bool is_training) {
-    struct survey survey = {.model = model, .is_training = is_training, .is_of_images = pass->input.count > 3};
+struct remainder remainder_of(const struct model *model, const struct pass *pass,
+                              bool is_training) {
+    struct survey survey = {
+        .model = model, .is_training = is_training, .is_of_images = pass->input.count > 3};
     EACH(layer, model->layers) {
         if (layer->shape.count < 2)
             continue;

@@ -5,13 +5,12 @@
 
 struct remainder {
     bool is_known, has_guesses;
-    struct load kept;  // until the end of the pass
-    double guessed;    // of those bytes: for layers with no twin among the finished ones
-    double largest;    // of the tensors still to come, logits aside
-    double logits;     // their elements, whether they were reached or not
+    struct load kept;   // until the end of the pass
+    double guessed;     // of those bytes: for layers with no twin among the finished ones
+    double largest;     // of the tensors still to come, logits aside
+    double logits;      // their elements, whether they were reached or not
     double logit_bytes; // of one element
 };
 
 // The pass's last tensor is the one that was refused.
-struct remainder remainder_of(const struct model *model,
-                              const struct pass *pass, bool is_training);
+struct remainder remainder_of(const struct model *model, const struct pass *pass, bool is_training);

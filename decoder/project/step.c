@@ -8,7 +8,8 @@
 enum {
     // A cross-entropy's backward pass holds log-probabilities and two gradients, in float32.
     LOSS_BYTES = 12,
-    // Attention without a fused kernel holds its scores, and a softmax's input and result in float32.
+    // Attention without a fused kernel holds its scores, and a softmax's input and result in
+    // float32.
     SOFTMAX_BYTES = 8,
 };
 
@@ -24,10 +25,10 @@ struct step {
     const struct failure *failure;
     struct model model;
     struct pass pass;
-    struct load base;  // what was there before the pass
-    load_list loads;   // without the base
-    double gradients;  // of all parameters that are trained
-    double guessed;    // the share of the activations that rests on a guess
+    struct load base; // what was there before the pass
+    load_list loads;  // without the base
+    double gradients; // of all parameters that are trained
+    double guessed;   // the share of the activations that rests on a guess
     bool is_training, is_whole;
 };
 
@@ -49,8 +50,9 @@ static enum part part_of_older(struct holder holder, const struct gt_tensor *ten
     case ROLE_ACTIVATIONS:
         if (is_shaped_like_a_parameter(model, shape) && !tensor->pass)
             return PART_FIXED;
-        return model->vocabulary && dimension_from_end(shape, 1) == model->vocabulary ? PART_LOGITS
-                                                                                      : PART_PASSING;
+        return model->vocabulary && dimension_from_end(shape, 1) == model->vocabulary
+                   ? PART_LOGITS
+                   : PART_PASSING;
     default:
         return PART_FIXED;
     }
@@ -102,7 +104,8 @@ static double growth_since(const struct step *step, const struct pass *earlier, 
     double now_bytes = 0;
     for (size_t i = earlier->lives.count; i-- > 0;)
         if (is_of_kind(earlier->lives.items[i].part, of_scores))
-            index_put(&first_sizes, place_of(step, &earlier->lives.items[i]), earlier->lives.items[i].bytes);
+            index_put(&first_sizes, place_of(step, &earlier->lives.items[i]),
+                      earlier->lives.items[i].bytes);
     struct index counted = {0};
     EACH(life, step->pass.lives) {
         uint64_t place = place_of(step, life);
@@ -155,7 +158,8 @@ static struct load sum_of(struct load a, const struct load *b) {
 }
 
 // A backward pass frees activations as it makes gradients, so it is fullest at one of its ends.
-static void add_backward_pass(struct step *step, struct load start, double largest, bool has_begun) {
+static void add_backward_pass(struct step *step, struct load start, double largest,
+                              bool has_begun) {
     struct load in_loss = start;
     in_loss.of[PART_LOGITS] += 2 * largest_of(&step->pass, PART_LOGITS);
     if (has_begun)
@@ -227,8 +231,10 @@ static void finish_inference(struct step *step, struct remainder remainder) {
     if (step->failure->holders.level.stage.phase == GT_PHASE_FORWARD) {
         struct load head = {0};
         // Logits in float32 need no copy in it.
-        double loss_bytes = remainder.logit_bytes < sizeof(float) ? SOFTMAX_BYTES : SOFTMAX_BYTES / 2.0;
-        head.of[PART_LOGITS] = remainder.logits * (remainder.logit_bytes + (has_loss(step) ? loss_bytes : 0));
+        double loss_bytes =
+            remainder.logit_bytes < sizeof(float) ? SOFTMAX_BYTES : SOFTMAX_BYTES / 2.0;
+        head.of[PART_LOGITS] =
+            remainder.logits * (remainder.logit_bytes + (has_loss(step) ? loss_bytes : 0));
         head.of[PART_PASSING] = remainder.logits ? largest : 0;
         PUSH(step->loads, head);
     }
@@ -351,7 +357,8 @@ static void describe_tensors(struct projection *projection, const struct step *s
     struct shape input = step->pass.input;
     projection->blocks = blocks.map.count;
     projection->batch = input.count > 1 ? input.dimensions[0] : 0;
-    projection->length = input.count == 2 && text_begins(input.type, "int") ? input.dimensions[1] : 0;
+    projection->length =
+        input.count == 2 && text_begins(input.type, "int") ? input.dimensions[1] : 0;
     projection->is_checkpointed = step->pass.is_checkpointed;
     projection->is_in_float32 = step->model.float32_bytes > step->model.bytes / 4 * 3;
 }
@@ -402,9 +409,11 @@ struct projection project_step(struct attribution *attribution, const struct fai
     projection.is_whole = step.is_whole && stage->phase != GT_PHASE_DECODE;
     bool has_optimizer = fact(attribution->process->trace, GT_FACT_OPTIMIZER);
     const struct pass_log *trained = logs->earlier[EARLIER_TRAINING];
-    projection.has_needless_graph = logs->current->hints & GT_PASS_IS_EVALUATING && stage->phase == GT_PHASE_FORWARD &&
-                                    (trained ? !(trained->hints & GT_PASS_IS_EVALUATING) : !has_optimizer);
-    projection.may_accumulate = has_optimizer && stage->builds_graph && stage->step <= 1 && stage->phase != GT_PHASE_OPTIMIZER;
+    projection.has_needless_graph =
+        logs->current->hints & GT_PASS_IS_EVALUATING && stage->phase == GT_PHASE_FORWARD &&
+        (trained ? !(trained->hints & GT_PASS_IS_EVALUATING) : !has_optimizer);
+    projection.may_accumulate = has_optimizer && stage->builds_graph && stage->step <= 1 &&
+                                stage->phase != GT_PHASE_OPTIMIZER;
     describe_tensors(&projection, &step);
     describe_room(&projection, &step, free_bytes, untraced);
     return projection;

@@ -27,9 +27,9 @@ const char *outcome_title(const struct card *card, const struct fit_outcome *out
 static const char *search_summary(const struct fit_answer *answer) {
     const char *value = text("%" PRId64, answer->value);
     if (answer->outcome.fit == FIT_UNKNOWN)
-        return say("The search ended at %s.", value);
+        return say("The search was cut short at the value %s.", value);
     if (answer->outcome.fit == FIT_NO)
-        return say("Not even %s fits.", value);
+        return say("Not even the value %s fits.", value);
     return answer->is_highest ? say("The whole range fits, up to %s.", value)
                               : say("The largest value that fits is %s.", value);
 }

@@ -1,6 +1,7 @@
 decoder_sources += files(
   'answer.c',
   'family.c',
+  'input.c',
   'landlock.c',
   'outcome.c',
   'overlay.c',

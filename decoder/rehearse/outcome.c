@@ -4,6 +4,8 @@
 #include "decoder/explain/guesses.h"
 #include "decoder/names/labels.h"
 
+#include <inttypes.h>
+
 static struct need need_on(const struct card *card, const struct subject *subject,
                            unsigned device) {
     struct need need = {.context_bytes = card->context_bytes, .subject = subject};
@@ -84,10 +86,18 @@ static void add_doubt(struct fit_outcome *outcome, const char *caveat) {
     texts_add(&outcome->caveats, caveat);
 }
 
+static const char *pid_of(const struct subject *subject) {
+    return text("%" PRIu64, subject->trace->pid);
+}
+
 static void add_early_stop(struct fit_outcome *outcome, const struct trial *trial) {
     const struct watch *watch = &trial->watch;
     if (trial->stop == STOP_IDLE)
-        add_doubt(outcome, tr("It was stopped once it only waited, so no request was rehearsed."));
+        add_doubt(outcome, tr("It was stopped once it only waited, as a server does. What it would "
+                              "do next was not seen; --patience 0 runs it to its end."));
+    if (trial->cut_short && trial->cut_short->ending.end == END_SIGNAL)
+        add_doubt(outcome, say("Process %s was told to stop, and may not have done all its work.",
+                               pid_of(trial->cut_short)));
     if (trial->stop == STOP_TIME_LIMIT)
         add_doubt(outcome, tr("It was stopped at the time limit (--time-limit)."));
     if (trial->stop != STOP_REPEATING)
@@ -117,6 +127,8 @@ static const char *reason_for_doubt(const struct trial *trial, const struct need
     if (trial->has_failed)
         return say("The command failed for another reason. %s",
                    explain(trial->diagnosis->verdict).summary);
+    if (trial->cut_short && trial->cut_short->ending.end == END_KILLED)
+        return say("Process %s was killed before its end.", pid_of(trial->cut_short));
     if (!need->subject)
         return tr("The command took no memory on the simulated card.");
     if (trial->stop == STOP_TIME_LIMIT)
@@ -136,7 +148,7 @@ static void add_failure(struct fit_outcome *outcome, const struct card *card) {
         return;
     }
     if (overdrawn->has_failed)
-        add_doubt(outcome, say("With room to spare it failed later. %s",
+        add_doubt(outcome, say("With the card's limit lifted, it failed later. %s",
                                explain(overdrawn->diagnosis->verdict).summary));
     else if (outcome->need.bytes <= card->bytes)
         PUSH(outcome->caveats,

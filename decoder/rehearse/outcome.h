@@ -1,14 +1,16 @@
 // What one rehearsal shows, and the answer that one or two of them give.
 #pragma once
 
-#include "decoder/detect/diagnosis.h"
 #include "decoder/attribute/card.h"
+#include "decoder/detect/diagnosis.h"
 #include "decoder/rehearse/watch.h"
 
 struct trial {
     const char *folder; // as it is shown
     const struct diagnosis *diagnosis;
-    bool has_failed; // the command, or one of its workers
+    bool has_failed;      // the command, or one of its workers
+    bool has_spent_input; // it read from a pipe, so another rehearsal would not see the same
+    const struct subject *cut_short; // by a signal that was not the rehearsal's; or NULL
     enum stop stop;
     struct watch watch;
 };

@@ -24,7 +24,8 @@
 enum { CALL_MOUNT_SETATTR = 442, WHOLE_TREE = 0x8000, READ_ONLY = 1 };
 
 static const char *const system_folders[] = {"/proc", "/sys", "/dev", "/usr", "/etc", "/boot"};
-static const char *const device_files[] = {"nvidia*", "dxg", "davinci*", "devmm_svm", "hisi_hdc"};
+static const char *const device_files[] = {"nvidia*",  "dxg", "davinci*", "devmm_svm",
+                                           "hisi_hdc", "kfd", "dri",      "infiniband"};
 
 struct builder {
     const char *scratch, *root;
@@ -152,14 +153,18 @@ static void open_for_writing(struct builder *builder, const char *given) {
         lay_over(builder, path);
 }
 
+static bool hide(const char *path) {
+    return is_folder(path) ? mount("tmpfs", path, "tmpfs", MS_RDONLY, NULL) == 0
+                           : bind_to("/dev/null", path);
+}
+
 static void arrange_devices(struct builder *builder) {
     if (mount("tmpfs", inside(builder, "/dev/shm"), "tmpfs", 0, "size=90%") == 0)
         rebuild(builder, "/dev/shm");
     for (size_t i = 0; i < GT_COUNT(device_files); i++) {
         texts files = list_folder("/dev", device_files[i]);
         EACH(file, files)
-            require(builder, is_folder(*file) || bind_to("/dev/null", inside(builder, *file)),
-                    "hide a device");
+            require(builder, hide(inside(builder, *file)), "hide a device");
     }
 }
 

@@ -1,6 +1,7 @@
 #include "decoder/rehearse/sandbox.h"
 
 #include "decoder/util/fail.h"
+#include "format/layout.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -63,7 +64,25 @@ static const char *problem_with(struct sandbox sandbox) {
     return either(problem, NULL);
 }
 
+static bool is_of_a_run(const char *name) {
+    return text_matches("*" GT_FILE_SUFFIX "*", name) || text_matches("*" GT_STATUS_SUFFIX, name) ||
+           text_is(name, GT_REFUSAL_FILE);
+}
+
+static void require_only_runs(const char *folder) {
+    FTS *tree = fts_open((char *[]){text("%s", folder), NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
+        if (entry->fts_info == FTS_F && !is_of_a_run(entry->fts_name))
+            fail("a rehearsal really writes to its run folder, and could spoil %s there; give -o "
+                 "a new folder",
+                 text_clean(entry->fts_path, entry->fts_pathlen));
+    if (tree)
+        fts_close(tree);
+}
+
 enum sandbox_kind sandbox_choose(struct sandbox wanted) {
+    require_only_runs(wanted.run_folder);
     wanted.kind = SANDBOX_OVERLAY;
     const char *with_overlay = problem_with(wanted);
     if (!with_overlay)

@@ -21,7 +21,8 @@ struct sandbox {
 const char *enter_overlay(const struct sandbox *sandbox);
 const char *enter_landlock(const struct sandbox *sandbox);
 const char *sandbox_enter(const struct sandbox *sandbox);
-// The best kind that this machine allows. Ends the command if there is none.
+// The best kind that this machine allows. Ends the command if there is none, or if the run's
+// folder holds files of the user's.
 enum sandbox_kind sandbox_choose(struct sandbox wanted);
 
 const char *scratch_create(void);

@@ -40,7 +40,8 @@ json_t *texts_json(texts list) {
 }
 
 void print_json(FILE *out, json_t *value, bool indent) {
-    char *encoded = json_dumps(value, JSON_REAL_PRECISION(15) | (indent ? JSON_INDENT(2) : JSON_COMPACT));
+    char *encoded =
+        json_dumps(value, JSON_REAL_PRECISION(15) | (indent ? JSON_INDENT(2) : JSON_COMPACT));
     require_memory(encoded);
     const char *at = encoded;
     for (const char *mark; (mark = strstr(at, DIGITS_FOLLOW_ENCODED));) {

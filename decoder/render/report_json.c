@@ -1,8 +1,8 @@
 #include "decoder/render/report_json.h"
 
 #include "decoder/explain/explanation.h"
-#include "decoder/explain/plans.h"
 #include "decoder/explain/notes.h"
+#include "decoder/explain/plans.h"
 #include "decoder/names/labels.h"
 #include "decoder/names/numbering.h"
 #include "decoder/render/event.h"

@@ -74,7 +74,7 @@ struct gt_python_arguments gt_python_arguments_of_call(uintptr_t frame) {
 bool gt_python_is_evaluating(uintptr_t module) {
     static uintptr_t no;
     if (!no)
-        no = (uintptr_t)gt_lookup_anywhere("_Py_FalseStruct");
+        no = (uintptr_t)gt_lookup_global("_Py_FalseStruct");
     return no && gt_python_attribute(module, "training") == no;
 }
 

@@ -43,8 +43,8 @@ static bool is_nonzero_float(uintptr_t value) {
 
 static void add_options(uintptr_t defaults, char *out, size_t size) {
     static const char *const options[] = {"momentum", "amsgrad", "centered", "fused", "foreach"};
-    uintptr_t yes = (uintptr_t)gt_lookup_anywhere("_Py_TrueStruct");
-    uintptr_t no = (uintptr_t)gt_lookup_anywhere("_Py_FalseStruct");
+    uintptr_t yes = (uintptr_t)gt_lookup_global("_Py_TrueStruct");
+    uintptr_t no = (uintptr_t)gt_lookup_global("_Py_FalseStruct");
     for (size_t i = 0; defaults && i < GT_COUNT(options); i++) {
         uintptr_t value = gt_python_item_named(gt_python_items_of(defaults), options[i]);
         size_t length = strlen(out);

@@ -108,7 +108,8 @@ void gt_steps_begin_pass(struct gt_thread *thread, const struct gt_model_call *c
     emit(thread,
          (struct gt_event){.object = input,
                            .stream = gt_shape_elements(call->input),
-                           .extra = call->hints, .flags = call->builds_graph ? 0 : GT_EVENT_NO_GRADIENTS},
+                           .extra = call->hints,
+                           .flags = call->builds_graph ? 0 : GT_EVENT_NO_GRADIENTS},
          steps.step, phase);
     give_back();
     if (input)

@@ -13,7 +13,7 @@ struct gt_model_call {
     uint64_t place; // a hash of the Python stack
     bool builds_graph;
     // Only one that begins a pass needs the rest.
-    unsigned hints; // of enum gt_pass_hint
+    unsigned hints;     // of enum gt_pass_hint
     bool is_generating; // it is called from `generate`, or given a cache
     bool has_optimizer;
     bool is_given_graph;          // an argument is a result of the open pass

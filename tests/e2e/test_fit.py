@@ -1,10 +1,12 @@
 """`gputrace fit` and `run --simulate`, on programs that need no framework."""
 
 import configparser
+import json
 import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -282,3 +284,53 @@ def test_bad_usage_leaves_nothing_behind(tmp_path, words, complaint):
     result = rehearse(tmp_path, "fit", *words.split())
     assert result.returncode == 2 and complaint in result.stderr
     assert not os.listdir(tmp_path)
+
+
+def in_a_shell(folder, line):
+    """FIT and RUN stand for the two commands, and APP for the program."""
+    words = {
+        "FIT": f"{GPUTRACE} fit --gpu 8G",
+        "RUN": f"{GPUTRACE} run --simulate 8G",
+        "APP": f"{sys.executable} app.py",
+    }
+    for word, meaning in words.items():
+        line = line.replace(word, meaning)
+    return rehearse(folder, before=["bash", "-c", line])
+
+
+@pytest.mark.parametrize("command", ["FIT", "RUN"])
+def test_a_process_that_it_did_not_start_is_left_alone(tmp_path, command):
+    script(tmp_path, "device_malloc(GIB)")
+    result = in_a_shell(tmp_path, f"(sleep 3; echo alive) & exec {command} -- APP")
+    assert result.returncode == 0 and "alive" in result.stdout
+
+
+def test_a_kill_behind_a_pipe_is_no_fit(tmp_path):
+    script(tmp_path, "import os, sys; device_malloc(GIB); os.kill(os.getpid(), int(sys.argv[1]))")
+    killed, stopped = (
+        fit(tmp_path, "8G", "--", "sh", "-c", f"{sys.executable} app.py {number.value} | cat")
+        for number in (signal.SIGKILL, signal.SIGTERM)
+    )
+    assert killed["fits"] is None and "was killed" in killed["reason"]
+    assert stopped["is_lower_bound"] and caveat(stopped, "told to stop")
+
+
+def test_each_try_reads_the_same_input(tmp_path):
+    script(tmp_path, "import sys\nfor line in sys.stdin: device_malloc(int(sys.argv[1]) * GIB)")
+    (tmp_path / "lines").write_text("one\n")
+    search = "FIT --json --search 1..64 -- APP {}"
+    assert json.loads(in_a_shell(tmp_path, f"{search} <lines").stdout)["largest"] == 7
+    piped = in_a_shell(tmp_path, f"cat lines | {search}")
+    assert piped.returncode == 2 and "a pipe can be read only once" in piped.stderr
+
+
+def test_a_job_left_in_the_background_gives_a_lower_bound(tmp_path):
+    script(tmp_path, "device_malloc(GIB)")
+    line = f"{sys.executable} app.py; sleep 999 &"
+    assert fit(tmp_path, "8G", "--patience", 1, "--", "sh", "-c", line)["is_lower_bound"]
+
+
+def test_the_children_of_a_simulated_run_end_with_it(tmp_path):
+    result = rehearse(tmp_path, "run", "--simulate", "8G", "sh", "-c", "sleep 999 & echo $!")
+    assert "end with the sandbox" in result.stderr
+    assert not os.path.exists(f"/proc/{int(result.stdout)}")

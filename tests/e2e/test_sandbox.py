@@ -130,3 +130,18 @@ def test_with_no_sandbox_to_be_had_it_refuses_unless_told(tmp_path):
     assert not (tmp_path / "written").exists()
     assert fit(tmp_path, "8G", "--no-sandbox", *command, before=before)["fits"]
     assert (tmp_path / "written").exists()
+
+
+@pytest.mark.parametrize("words", [("fit", "--gpu"), ("run", "--simulate")], ids=["fit", "run"])
+def test_a_run_folder_with_the_users_files_is_refused(tmp_path, words):
+    command = ["-o", "out", "--", "sh", "-c", "echo rubbish >out/last/model.pt"]
+    (tmp_path / "out/last").mkdir(parents=True)
+    (tmp_path / "out/last/model.pt").write_text("precious")
+    result = rehearse(tmp_path, *words, "8G", *command)
+    assert result.returncode == 2 and "out/last/model.pt" in result.stderr
+    assert (tmp_path / "out/last/model.pt").read_text() == "precious"
+
+
+def test_a_run_folder_can_be_used_again(tmp_path):
+    command = ["-o", "out", *script(tmp_path, "device_malloc(9 * GIB)")]
+    assert [fit(tmp_path, card, *command)["fits"] for card in ("8G", "16G")] == [False, True]

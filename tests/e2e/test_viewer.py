@@ -20,7 +20,7 @@ def test_mindie_opens_on_the_answer_with_its_ranks_side_by_side(tracer, view):
     }
     drawn = colours(page, "#chart2")
     assert drawn[KV_CACHE] > 5000 and drawn[WEIGHTS] > 5000
-    assert "serve (serve.py:28)" in page.inner_text(".chain")
+    assert "serve (serve.py:29)" in page.inner_text(".chain")
 
     click_chart(page, 0.2, "#chart1")
     assert "rank 1" in page.inner_text("#when") and "KV cache" not in holders(page)

@@ -117,3 +117,13 @@ def test_llama_cpp(tmp_path, depth, fits):
     command = [CACHE / "llama/bin/llama-bench", "-m", model, "-p", 8, "-n", 0, "-d", depth]
     answer = fit(tmp_path, "6G", "--time-limit", 60, "--", *command)
     assert answer["fits"] is fits, answer["reason"]
+
+
+def test_torchscript_modules_are_not_read_as_plain_ones(tmp_path):
+    source = """
+    blocks = [torch.jit.script(torch.nn.Linear(64, 64)) for _ in range(200)]
+    model = torch.nn.Sequential(*blocks).cuda()
+    model(torch.randn(8, 64, device="cuda")).sum().backward()
+    """
+    answer = fit_source(tmp_path, "t4", source)
+    assert answer["fits"], answer["reason"]

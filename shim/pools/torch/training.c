@@ -2,6 +2,7 @@
 
 #include "format/facts.h"
 #include "shim/base/lookup.h"
+#include "shim/base/safe_read.h"
 #include "shim/file/notes.h"
 #include "shim/pools/torch/tensor.h"
 #include "shim/python/model_calls.h"
@@ -17,6 +18,7 @@ static struct {
     uintptr_t models[MODELS_SURVEYED];
     unsigned model_count, modules;
     uint64_t trained_bytes;
+    bool is_partial;
     bool (*requires_grad)(uintptr_t tensor);
 } survey;
 
@@ -25,20 +27,29 @@ void gt_torch_training_after_fork(void) {
 }
 
 static void add_parameter(uintptr_t parameter) {
-    struct gt_torch_tensor shard = gt_torch_describe(gt_impl_of_tensor(gt_shard_of_tensor(parameter)));
+    struct gt_torch_tensor shard =
+        gt_torch_describe(gt_impl_of_tensor(gt_shard_of_tensor(parameter)));
     uintptr_t whole = gt_impl_of_tensor(parameter);
     // Only what has been read as a tensor is handed to PyTorch, which then reads one flag of it.
     if (!shard.is_on_host && gt_torch_describe(whole).shape.type && survey.requires_grad(whole))
         survey.trained_bytes += gt_shape_elements(&shard.shape) * shard.element_bytes;
 }
 
+// TorchScript has wrappers in place of these dictionaries, so its weights are not counted.
+static struct gt_python_items items_if_dict(uintptr_t object) {
+    uintptr_t type = object ? gt_safe_word(object + GT_PY_TYPE) : 0;
+    bool is_dict = type && gt_safe_word(type + GT_PY_TYPE_FLAGS) & GT_PY_FLAG_DICT;
+    survey.is_partial |= object && !is_dict;
+    return gt_python_items_of(is_dict ? object : 0);
+}
+
 static void add_module(uintptr_t module, unsigned depth) {
     struct gt_module_parts parts = gt_module_parts_of(module);
-    struct gt_python_items items = gt_python_items_of(parts.parameters);
+    struct gt_python_items items = items_if_dict(parts.parameters);
     for (uintptr_t key, parameter; gt_python_next_item(&items, &key, &parameter);)
-        if (gt_type_is_tensor(gt_word_at(parameter + GT_PY_TYPE)))
+        if (gt_type_is_tensor(gt_safe_word(parameter + GT_PY_TYPE)))
             add_parameter(parameter);
-    items = gt_python_items_of(depth < DEPTH_LIMIT ? parts.children : 0);
+    items = items_if_dict(depth < DEPTH_LIMIT ? parts.children : 0);
     for (uintptr_t key, child;
          gt_python_next_item(&items, &key, &child) && survey.modules++ < MODULES_SURVEYED;)
         add_module(child, depth + 1);
@@ -53,11 +64,12 @@ static bool is_new_model(uintptr_t module) {
 
 static void add_model(uintptr_t frame, uintptr_t module) {
     survey.models[survey.model_count++] = module;
-    survey.requires_grad = (bool (*)(uintptr_t))gt_lookup_anywhere("_ZNK3c1010TensorImpl13requires_gradEv");
+    survey.requires_grad =
+        (bool (*)(uintptr_t))gt_lookup_anywhere("_ZNK3c1010TensorImpl13requires_gradEv");
     if (!survey.requires_grad)
         return;
     add_module(module, 0);
-    if (survey.modules < MODULES_SURVEYED && gt_torch_knows_layout())
+    if (!survey.is_partial && survey.modules < MODULES_SURVEYED && gt_torch_knows_layout())
         gt_fact(GT_FACT_TRAINED_BYTES, "%" PRIu64, survey.trained_bytes);
     char description[DESCRIPTION_SIZE] = "?";
     if (gt_python_describe_optimizer(frame, description, sizeof description) ||

@@ -48,4 +48,6 @@ def evaluating():
 
 
 def call_block(block, hidden):
-    return checkpoint(block, hidden, use_reentrant=False) if options.checkpointing else block(hidden)
+    return (
+        checkpoint(block, hidden, use_reentrant=False) if options.checkpointing else block(hidden)
+    )

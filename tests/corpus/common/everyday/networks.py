@@ -60,7 +60,9 @@ class UNet(nn.Module):
             maps = call_block(block, functional.max_pool2d(maps, 2) if skips else maps)
             skips.append(maps)
         for block, skip in zip(self.up, reversed(skips[:-1])):
-            maps = call_block(block, torch.cat([functional.interpolate(maps, skip.shape[2:]), skip], 1))
+            maps = call_block(
+                block, torch.cat([functional.interpolate(maps, skip.shape[2:]), skip], 1)
+            )
         return self.head(maps)
 
 
@@ -69,7 +71,9 @@ class Block(nn.Module):
         super().__init__()
         self.norm1, self.qkv = nn.LayerNorm(width), nn.Linear(width, 3 * width)
         self.out, self.norm2 = nn.Linear(width, width), nn.LayerNorm(width)
-        self.mlp = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
+        self.mlp = nn.Sequential(
+            nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        )
 
     def forward(self, hidden):
         q, k, v = self.qkv(self.norm1(hidden)).unflatten(2, (3, -1, 64)).permute(2, 0, 3, 1, 4)
