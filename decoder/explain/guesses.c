@@ -16,7 +16,7 @@ static const struct {
      N_("The memory that these need is not known, and was not counted in full: %s.")},
     {"worst-case", false, false,
      N_("A count that was not computed was taken at its largest, at %s.")},
-    {"even-load", false, false,
+    {"even-load", true, false,
      N_("Choices by top-k, such as those of experts, were spread evenly, at %s.")},
     {"no-match", false, false, N_("Generated tokens were assumed not to end the text, at %s.")},
     {"finite", false, false, N_("Values were taken to be finite, at %s.")},

@@ -31,7 +31,7 @@ def test_the_first_advice_works_at_the_first_try(case, tmp_path):
     advice = Run(Recorder(tmp_path).run_of(case)).verdict["advice"][0]
     settings = settings_for(advice)
     assert settings, f"nothing to do to the letter: {advice}"
-    assert re.search(r"\d (GiB|MiB)|from \d+ (tokens )?to \d+", advice), f"no amount: {advice}"
+    assert re.search(r"\d (GiB|MiB)|from \d+ (tokens )?to \d+|=\d", advice), f"no amount: {advice}"
 
     try:
         record_with(case, settings, tmp_path, ends=0, prints="")
