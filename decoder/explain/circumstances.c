@@ -40,7 +40,7 @@ struct signs circumstances_of(const struct evidence *evidence) {
     signs.has[SIGN_REPLACED_BY_LARGER] = evidence->leak.is_one_block;
     signs.has[SIGN_LOADING_AGAIN] = memory->is_loading_again;
     signs.has[SIGN_NO_OPTIMIZER_STATE] = !memory->roles[ROLE_OPTIMIZER].bytes;
-    signs.has[SIGN_TRAINING] = memory->stage.builds_graph;
+    signs.has[SIGN_TRAINING] = memory->stage.builds_graph || memory->step.is_training;
     signs.has[SIGN_NEEDLESS_GRAPH] = memory->step.has_needless_graph;
     signs.has[SIGN_CHECKPOINTED] = memory->step.is_checkpointed;
     signs.has[SIGN_FLOAT32_WEIGHTS] =

@@ -51,7 +51,7 @@ static uint64_t vocabulary_of(const struct model *model) {
             widest = layer;
             alike = 0;
         }
-        alike += outputs_of(layer) == outputs_of(widest);
+        alike += outputs_of(layer) == outputs_of(widest) && layer->model == widest->model;
     }
     bool is_wide = widest && outputs_of(widest) >= LARGE_VOCABULARY &&
                    outputs_of(widest) > WIDE_HEAD * widest->shape.dimensions[1];
@@ -74,6 +74,8 @@ struct model model_on(struct attribution *attribution, const struct gt_snapshot 
                                   .model = module.instance.model,
                                   .name = either(instance_name(trace, label.scope.subject), ""),
                                   .class_name = module.text,
+                                  .model_class =
+                                      note_of(trace, module.instance.model, GT_NOTE_INSTANCE)->text,
                                   .shape = shape_of(trace, tensor->shape),
                                   .bytes = tensor->bytes,
                               });

@@ -7,7 +7,7 @@
 // A module that has parameters of its own.
 struct layer {
     uint64_t instance, model;
-    const char *name, *class_name;
+    const char *name, *class_name, *model_class;
     struct shape shape; // of its largest parameter
     uint64_t bytes;     // of that one
 };

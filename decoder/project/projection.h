@@ -28,7 +28,7 @@ struct projection {
 
     bool has_needless_graph; // the model is being evaluated, and builds one
     bool may_accumulate;     // no update has shown yet whether gradients stay for the next pass
-    bool is_checkpointed, is_in_float32;
+    bool is_training, is_checkpointed, is_in_float32;
 };
 
 static inline double total_of(const struct load *load) {

@@ -12,6 +12,7 @@ enum {
     FURTHEST = 512, // in layers, that a twin or a cousin is looked for
     FEW_LAYERS = 4,
     SMALL_SHARE = 10,
+    TOWER_SHARE = 4,
 };
 
 struct share {
@@ -189,6 +190,20 @@ static bool is_head(const struct model *model, const struct layer *layer) {
     return layer->shape.count == 2 && outputs_of(layer) == model->vocabulary && !is_table(layer);
 }
 
+// A language model that ends with its last block uses its embedding as a head. In transformers,
+// one whose class ends in "Model" has no head.
+static bool is_tied_head(const struct survey *survey, const struct layer *table) {
+    if (!survey->is_training || !is_table(table) || text_matches("*Model", table->model_class) ||
+        outputs_of(table) != survey->model->vocabulary)
+        return false;
+    const struct layer *last = table;
+    EACH(share, survey->shares)
+        last = share->layer->model == table->model ? share->layer : last;
+    size_t start;
+    size_t length;
+    return find_block_number(last->name, &start, &length) && last->name[start + length];
+}
+
 static void find_logits(struct remainder *remainder, const struct survey *survey,
                         const struct pass *pass) {
     EACH(life, pass->lives) {
@@ -200,8 +215,9 @@ static void find_logits(struct remainder *remainder, const struct survey *survey
     }
     const struct share *product = latest_product(survey);
     EACH(share, survey->shares) {
-        if (product && !share->has_run && is_head(survey->model, share->layer) &&
-            text_begins(pass->input.type, "int")) {
+        bool is_to_come = share->has_run ? is_tied_head(survey, share->layer)
+                                         : is_head(survey->model, share->layer);
+        if (product && is_to_come && text_begins(pass->input.type, "int")) {
             remainder->logits = (double)elements_of(pass->input) * (double)outputs_of(share->layer);
             remainder->logit_bytes = product->element_bytes;
         }
@@ -226,6 +242,20 @@ static void judge_without_twin(const struct survey *survey, const struct share *
     guess->kept.of[PART_CACHE] = is_like_running ? survey->running->kept.of[PART_CACHE] : 0;
     if (product && !is_table(share->layer))
         guess->largest = product->rows * product->element_bytes * (double)outputs_of(share->layer);
+}
+
+// A model need not run its towers in the order in which it lists them, and each has its own input.
+static bool has_passed_over_a_tower(const struct survey *survey) {
+    uint64_t passed_over = 0;
+    uint64_t all = 0;
+    EACH(share, survey->shares) {
+        if (share->layer->model != survey->running->layer->model || is_table(share->layer) ||
+            is_head(survey->model, share->layer))
+            continue;
+        all += share->layer->bytes;
+        passed_over += !share->has_run && is_finished(survey, share) ? share->layer->bytes : 0;
+    }
+    return passed_over > all / TOWER_SHARE;
 }
 
 static void add_layers(struct remainder *remainder, const struct survey *survey) {
@@ -253,7 +283,9 @@ static void add_layers(struct remainder *remainder, const struct survey *survey)
     }
     bool has_few_unknown =
         unknown <= GT_MAX((size_t)FEW_LAYERS, survey->shares.count / SMALL_SHARE);
-    remainder->is_known = !survey->has_looped && (!survey->is_training || has_few_unknown);
+    remainder->is_known =
+        !survey->has_looped &&
+        (!survey->is_training || (has_few_unknown && !has_passed_over_a_tower(survey)));
 }
 
 struct remainder remainder_of(const struct model *model, const struct pass *pass,

@@ -147,7 +147,11 @@ static bool follow_earlier_pass(struct step *step, const struct pass_log *log) {
         PUSH(step->loads, *load);
     }
     step->is_training = log->has_backward;
-    step->gradients = most_of(loads).of[PART_GRADIENTS];
+    // A pass that made few gradients added to those of the one before it.
+    double made = most_of(loads).of[PART_GRADIENTS];
+    if (log->has_backward && made < step->gradients / 2)
+        step->base.of[PART_GRADIENTS] = GT_MAX(step->base.of[PART_GRADIENTS], step->gradients);
+    step->gradients = GT_MIN(made, step->gradients);
     return step->is_whole = true;
 }
 
@@ -197,6 +201,14 @@ static void add_next_temporaries(struct step *step, const struct load *kept) {
     PUSH(step->loads, load);
 }
 
+// Where the first tensor that is kept for a backward pass was made; the pass's length if none is.
+static size_t start_of_graph(const struct pass *pass) {
+    EACH(life, pass->lives)
+        if (life->is_saved)
+            return life->born;
+    return pass->length;
+}
+
 static void finish_training_pass(struct step *step, struct remainder remainder) {
     struct load end = remainder.kept;
     EACH(life, step->pass.lives)
@@ -206,6 +218,11 @@ static void finish_training_pass(struct step *step, struct remainder remainder) 
     step->guessed = remainder.guessed / GT_MAX(growing_part_of(&end), 1.0);
     struct load in_loss = end;
     in_loss.of[PART_LOGITS] = remainder.logits * (remainder.logit_bytes + LOSS_BYTES);
+    // Those of a teacher or a reference model go through the loss as well.
+    size_t start = start_of_graph(&step->pass);
+    double before_graph =
+        start < step->pass.length ? load_at(&step->pass, start).of[PART_LOGITS] : 0;
+    in_loss.of[PART_LOGITS] += 3 * before_graph + 2 * step->base.of[PART_LOGITS];
     PUSH(step->loads, in_loss);
     end.of[PART_LOGITS] = remainder.logits * remainder.logit_bytes;
     add_backward_pass(step, end, GT_MAX(largest_activation(&step->pass), remainder.largest), false);
@@ -259,7 +276,10 @@ static bool widens_later(const struct model *model, const struct life *refused) 
 static void finish_forward_pass(struct step *step) {
     struct remainder remainder = remainder_of(&step->model, &step->pass, step->is_training);
     const struct life *refused = refused_of(step);
-    step->is_whole = remainder.is_known;
+    // A fused layer, as cuDNN's recurrent ones are, asks for plain bytes, and does not say how
+    // often.
+    bool is_opaque = refused->shape.count == 1 && text_is(refused->shape.type, "uint8");
+    step->is_whole = remainder.is_known && !is_opaque;
     if (step->is_training) {
         finish_training_pass(step, remainder);
         return;
@@ -288,7 +308,7 @@ static void finish_by_structure(struct step *step) {
     } else if (stage->phase == GT_PHASE_BACKWARD) {
         finish_backward_pass(step);
     } else {
-        step->gradients = most_of(step->loads).of[PART_GRADIENTS];
+        step->gradients = load_at(&step->pass, step->pass.length).of[PART_GRADIENTS];
         step->is_whole = stage->phase == GT_PHASE_OPTIMIZER;
     }
 }
@@ -359,6 +379,7 @@ static void describe_tensors(struct projection *projection, const struct step *s
     projection->batch = input.count > 1 ? input.dimensions[0] : 0;
     projection->length =
         input.count == 2 && text_begins(input.type, "int") ? input.dimensions[1] : 0;
+    projection->is_training = step->is_training;
     projection->is_checkpointed = step->pass.is_checkpointed;
     projection->is_in_float32 = step->model.float32_bytes > step->model.bytes / 4 * 3;
 }
@@ -387,6 +408,8 @@ struct projection project_step(struct attribution *attribution, const struct fai
                         .is_training = stage->builds_graph};
     step.pass = pass_from(attribution, &step.model, logs->current, logs->count,
                           failure->last.device, &failure->last);
+    // It may have begun with a frozen model.
+    step.is_training |= start_of_graph(&step.pass) < step.pass.length;
     step.base = base_of(&step);
     step.loads = fullest_loads(&step.pass);
     step.gradients = gradients_to_come(&step);

@@ -60,7 +60,6 @@ static void print_failure(struct page *page, const struct verdict *failure) {
     const char *stage = stage_text(failure->evidence->memory.stage);
     page->label = tr("Fails");
     page_paragraph(page, stage ? say("In %s: %s", stage, words.summary) : words.summary, HANGING);
-    page_list(page, tr("Do"), words.advice, ADVICE_ROWS, true);
 }
 
 void print_answer(FILE *out, const struct fit_answer *answer, const struct view_options *options) {
@@ -83,6 +82,7 @@ void print_answer(FILE *out, const struct fit_answer *answer, const struct view_
         print_peak(&page, answer);
     if (outcome->failure)
         print_failure(&page, outcome->failure);
+    page_list(&page, tr("Do"), outcome->advice, ADVICE_ROWS, true);
     page_list(&page, tr("Note"), outcome->caveats, CAVEAT_ROWS, false);
     page.label = tr("More");
     page_paragraph(&page, text("gputrace report %s", text_for_shell(outcome->on_card->folder)),
@@ -130,6 +130,7 @@ json_t *answer_json(const struct fit_answer *answer, const struct view_options *
     EACH(caveat, outcome->caveats)
         PUSH(caveats, *caveat);
     json_object_set_new(object, "caveats", texts_json(caveats));
+    json_object_set_new(object, "advice", texts_json(outcome->advice));
     json_object_set_new(object, "stand_ins", texts_json(outcome->stand_ins));
     if (outcome->need.subject)
         put_peak(object, &outcome->need, options);

@@ -138,6 +138,29 @@ static const char *reason_for_doubt(const struct trial *trial, const struct need
     return NULL;
 }
 
+// The failure's own advice rests on a projection, which the whole run may have proved too low.
+static texts advice_for(const struct fit_outcome *outcome, const struct card *card) {
+    const double tolerance = 0.9;
+    const double margin = 1.2; // for what the allocator cannot pack
+    const struct need *need = &outcome->need;
+    texts advice = explain(outcome->failure).advice;
+    if (!outcome->overdrawn || !need->subject || need->bytes <= card->bytes ||
+        (double)need_of(&outcome->failure->evidence->memory.step) >=
+            tolerance * (double)need->bytes)
+        return advice;
+    holders held = holdings_of(need->subject->attribution, &need->snapshot);
+    uint64_t growing = bytes_in_role(held, ROLE_ACTIVATIONS) + bytes_in_role(held, ROLE_KV_CACHE);
+    uint64_t room = minus(card->bytes, minus(need->bytes, growing));
+    uint64_t percent = growing ? (uint64_t)(100 * (double)room / ((double)growing * margin)) : 0;
+    if (!percent || growing < need->bytes / 2 || !need->snapshot.level.stage.pass)
+        return advice;
+    texts measured = {0};
+    PUSH(measured, say("Lower the batch size to %s%%: %s of the peak grows with it. --search finds "
+                       "the largest that fits.",
+                       text_count(percent), text_bytes(growing)));
+    return measured;
+}
+
 static void add_failure(struct fit_outcome *outcome, const struct card *card) {
     const struct verdict *failure = outcome->failure;
     const struct trial *overdrawn = outcome->overdrawn;
@@ -169,6 +192,7 @@ struct fit_outcome outcome_of(const struct card *card, const struct trial *on_ca
     };
     if (outcome.failure) {
         outcome.fit = FIT_NO;
+        outcome.advice = advice_for(&outcome, card);
         add_failure(&outcome, card);
     } else {
         outcome.reason = either(guesses.obstacle, reason_for_doubt(on_card, &outcome.need));

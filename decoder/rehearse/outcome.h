@@ -31,7 +31,7 @@ struct fit_outcome {
     const struct verdict *failure;
     struct need need;
     bool is_lower_bound;
-    texts caveats, stand_ins;
+    texts advice, caveats, stand_ins;
     const struct trial *on_card, *overdrawn; // the second may be NULL
 };
 

@@ -1,5 +1,6 @@
 """`gputrace fit` on real frameworks."""
 
+import re
 import subprocess
 import sys
 
@@ -127,3 +128,62 @@ def test_torchscript_modules_are_not_read_as_plain_ones(tmp_path):
     """
     answer = fit_source(tmp_path, "t4", source)
     assert answer["fits"], answer["reason"]
+
+
+TOWERS = """
+import sys
+def tower(depth):
+    return torch.nn.Sequential(*(torch.nn.Sequential(torch.nn.Linear(1024, 1024), torch.nn.GELU()) for _ in range(depth)))
+class Pair(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.images, self.texts = tower(8), tower(8)
+    def forward(self, text, image):
+        return self.texts(text).sum() + self.images(image).sum()
+model = Pair().cuda()
+rows = [torch.randn(int(sys.argv[1]), length, 1024, device="cuda") for length in (64, 256)]
+model(*rows).backward()
+"""
+
+
+def test_a_tower_that_was_not_reached_gives_no_projection_and_fit_measures_it(tmp_path):
+    command = script(tmp_path, TOWERS, PYTHON, "import torch")
+    answer = fit(tmp_path, "4G", *command, 1000, **SETTINGS)
+    assert answer["verdict"]["kind"] == "out-of-memory" and "need_bytes" not in answer["verdict"]
+    batch = 10 * int(re.search(r"to (\d+)%", answer["advice"][0])[1])
+    assert fit(tmp_path, "4G", *command, batch, **SETTINGS)["fits"]
+    assert not fit(tmp_path, "4G", *command, 2 * batch, **SETTINGS)["fits"]
+
+
+LANGUAGE_MODEL = """
+import torch.nn.functional as F
+class Decoder(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table = torch.nn.Embedding(32000, 512)
+        block = lambda: torch.nn.Sequential(torch.nn.Linear(512, 2048), torch.nn.GELU(), torch.nn.Linear(2048, 512))
+        self.blocks = torch.nn.ModuleList(block() for _ in range(12))
+    def forward(self, ids):
+        hidden = self.table(ids)
+        for block in self.blocks:
+            hidden = hidden + block(hidden)
+        return F.linear(hidden, self.table.weight)
+ids = torch.randint(32000, (32, 512), device="cuda")
+student = Decoder().cuda()
+"""
+LOSSES = {
+    "tied head": "F.cross_entropy(student(ids).flatten(0, 1), ids.flatten()).backward()",
+    "teacher": """
+teacher = Decoder().cuda()
+with torch.no_grad():
+    wanted = teacher(ids)
+logits = student(ids)
+F.kl_div(F.log_softmax(logits / 2, -1), F.softmax(wanted / 2, -1), reduction="batchmean").backward()
+""",
+}
+
+
+@pytest.mark.parametrize(("loss", "card"), [("tied head", "3G"), ("teacher", "5G")])
+def test_the_projection_counts_logits_that_no_module_makes(tmp_path, loss, card):
+    answer = fit_source(tmp_path, card, LANGUAGE_MODEL + LOSSES[loss])
+    assert answer["verdict"]["need_bytes"] == pytest.approx(answer["need_bytes"], rel=0.25)
