@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Packs files into one that Python can run or import from: archive.py OUTPUT SOURCES BUILD FILE..."""
+"""Packs files into one that Python can run or import from.
+
+archive.py OUTPUT SOURCES BUILD FILE...
+"""
 
 import sys
 import zipfile

@@ -52,6 +52,8 @@ static fix_list fixes_at_hand(const struct draft *draft) {
             texts_add(&names, (*rule)->fix);
     EACH(name, names) {
         rule_list ways = ways_to(draft, *name);
+        if (!ways.count)
+            continue;
         struct situation situation = situation_at(draft, site_for(projection, ways.items[0]));
         const struct rule *fix = best_advice(ways, &situation).rule;
         if (fix && text_of_rule(fix, &draft->figures) &&

@@ -111,7 +111,12 @@ def test_it_stops_once_the_peak_repeats(tmp_path):
 
 
 def test_a_server_that_waits_gives_a_lower_bound_and_is_ended(tmp_path):
-    source = "import os, time; device_malloc(GIB); print('pid', os.getpid(), flush=True); time.sleep(999)"
+    source = """
+    import os, time
+    device_malloc(GIB)
+    print("pid", os.getpid(), flush=True)
+    time.sleep(999)
+    """
     answer = fit(tmp_path, "8G", "--patience", 1, *script(tmp_path, source))
     assert answer["fits"] and answer["is_lower_bound"] and caveat(answer, "only waited")
     assert not os.path.exists(f"/proc/{answer['printed'].split('pid ')[1].split()[0]}")

@@ -71,8 +71,9 @@ def test_without_privileges():
         shutil.copytree(BUILD / "sim/stand_ins", folder / "sim/stand_ins")
         (folder / "best.pt").write_text("precious")
         subprocess.run(["chown", "-R", "65534:65534", folder], check=True)
+        overwrite = "echo x >best.pt; cat best.pt"
         result = subprocess.run(
-            ["decoder/gputrace", "run", "--simulate", "8G", "sh", "-c", "echo x >best.pt; cat best.pt"],
+            ["decoder/gputrace", "run", "--simulate", "8G", "sh", "-c", overwrite],
             cwd=folder, user=65534, group=65534, extra_groups=[], capture_output=True, text=True,
             env=clean_environment() | {"HOME": name},
         )  # fmt: skip

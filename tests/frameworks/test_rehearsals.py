@@ -133,7 +133,8 @@ def test_torchscript_modules_are_not_read_as_plain_ones(tmp_path):
 TOWERS = """
 import sys
 def tower(depth):
-    return torch.nn.Sequential(*(torch.nn.Sequential(torch.nn.Linear(1024, 1024), torch.nn.GELU()) for _ in range(depth)))
+    block = lambda: torch.nn.Sequential(torch.nn.Linear(1024, 1024), torch.nn.GELU())
+    return torch.nn.Sequential(*(block() for _ in range(depth)))
 class Pair(torch.nn.Module):
     def __init__(self):
         super().__init__()
@@ -161,7 +162,9 @@ class Decoder(torch.nn.Module):
     def __init__(self):
         super().__init__()
         self.table = torch.nn.Embedding(32000, 512)
-        block = lambda: torch.nn.Sequential(torch.nn.Linear(512, 2048), torch.nn.GELU(), torch.nn.Linear(2048, 512))
+        block = lambda: torch.nn.Sequential(
+            torch.nn.Linear(512, 2048), torch.nn.GELU(), torch.nn.Linear(2048, 512)
+        )
         self.blocks = torch.nn.ModuleList(block() for _ in range(12))
     def forward(self, ids):
         hidden = self.table(ids)

@@ -11,7 +11,9 @@ CONFIGS = {
     "bert-large": hf.BertConfig(
         hidden_size=1024, num_hidden_layers=24, num_attention_heads=16, intermediate_size=4096
     ),
-    "t5": hf.T5Config(d_model=768, d_ff=3072, num_layers=12, num_heads=12, decoder_start_token_id=0),
+    "t5": hf.T5Config(
+        d_model=768, d_ff=3072, num_layers=12, num_heads=12, decoder_start_token_id=0
+    ),
     "qwen": hf.Qwen2Config(
         hidden_size=896, intermediate_size=4864, num_hidden_layers=24, num_attention_heads=14,
         num_key_value_heads=2, tie_word_embeddings=True,
