@@ -220,6 +220,9 @@ Test(secrets, are_found_in_order_and_inside_any_text) {
 
 // A quadratic search would take many seconds for one of these.
 Test(secrets, are_searched_in_linear_time) {
+#ifdef __SANITIZE_ADDRESS__
+    cr_skip_test("a sanitizer's own checks take most of the time");
+#endif
     static const char *const beginnings[] = {"", "password=", "key", "://"};
     static char text[1 << 18];
     for (size_t i = 0; i < GT_COUNT(hard_parts) * GT_COUNT(beginnings); i++) {
