@@ -49,9 +49,9 @@ def built(pattern):
 def check_rehearsal(command, folder):
     """The simulator, its stand-ins and its helper for Python all come from the installation."""
     source = f"""
-import ctypes, gputrace_rehearsal, sys
-assert gputrace_rehearsal.__file__.startswith("{command.parent.parent}")
+import ctypes, sys
 runtime = ctypes.CDLL("libcudart.so.13")
+assert sys.modules["gputrace_rehearsal"].__file__.startswith("{command.parent.parent}")
 size = ctypes.c_size_t(int(sys.argv[1]) << 30)
 sys.exit(runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), size) and "CUDA out of memory")
 """
