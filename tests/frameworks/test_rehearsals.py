@@ -31,15 +31,15 @@ def fit_source(folder, card, source, python=PYTHON):
     return fit(folder, card, *script(folder, source, python, "import torch"), **SETTINGS)
 
 
-def roles(answer):
-    return {holder["role"]: holder["bytes"] for holder in answer["holders"]}
+def bytes_in_role(answer, role):
+    return sum(holder["bytes"] for holder in answer["holders"] if holder["role"] == role)
 
 
 @pytest.mark.parametrize(
     ("card", "command"),
     [
         ("8G", "fine_tune.py gpt2 --length 1024"),
-        ("4G", "score.py qwen --length 1024 --dtype bfloat16"),
+        ("3G", "score.py qwen --length 1024 --dtype bfloat16"),
         ("16G", "generate.py llama-7b --length 512 --dtype bfloat16"),
         ("4G", "train_on_images.py unet --length 512"),
         ("12G", "decode_images.py vae --length 1024 --dtype float16"),
@@ -67,7 +67,7 @@ def test_a_7b_model_that_needs_several_cards(tmp_path):
     answer = fit(tmp_path, "4090", *command, **SETTINGS)
     weights = 2 * 6_738_415_616
     assert (answer["fits"], answer["is_lower_bound"]) == (False, False)
-    assert roles(answer)["weights"] == pytest.approx(weights, rel=0.01)
+    assert bytes_in_role(answer, "weights") == pytest.approx(weights, rel=0.01)
     # With gradients, two moments, and one more copy while AdamW updates.
     assert answer["need_bytes"] == pytest.approx(5 * weights, rel=0.05)
 
