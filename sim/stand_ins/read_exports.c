@@ -70,7 +70,11 @@ static bool is_own_function(const Elf64_Sym *symbol, const char *name) {
         if (fnmatch(foreign[i], name, 0) == 0)
             return false;
     unsigned binding = ELF64_ST_BIND(symbol->st_info);
-    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    // The loader binds variables at once. PyTorch 2.16 names one of NVSHMEM's, so it needs an
+    // address.
+    bool is_wanted = type == STT_FUNC || (type == STT_OBJECT && strncmp(name, "nvshmem", 7) == 0);
+    return symbol->st_shndx != SHN_UNDEF && is_wanted &&
            (binding == STB_GLOBAL || (binding == STB_WEAK && strncmp(name, "_Z", 2) != 0));
 }
 
