@@ -34,13 +34,9 @@ static bool read_finished_header(const char *path, struct gt_header *header) {
 
 static void note_earlier_files(struct job *job) {
     texts traces = list_folder(job->folder, "*" GT_FILE_SUFFIX);
-    EACH(file, traces) {
-        int fd = open_regular(*file);
-        if (fd < 0 || !file_is_being_written(fd))
+    EACH(file, traces)
+        if (!path_is_being_written(*file))
             PUSH(job->earlier_files, base_name(*file));
-        if (fd >= 0)
-            close(fd);
-    }
     texts statuses = list_folder(job->folder, "*" GT_STATUS_SUFFIX);
     EACH(file, statuses)
         PUSH(job->earlier_files, base_name(*file));

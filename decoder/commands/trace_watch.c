@@ -50,14 +50,6 @@ static void diagnose_in_child(const struct image *image, const struct watch_opti
         waitpid(child, NULL, 0);
 }
 
-static bool is_being_written(const char *path) {
-    int fd = open_regular(path);
-    bool is_written = fd >= 0 && file_is_being_written(fd);
-    if (fd >= 0)
-        close(fd);
-    return is_written;
-}
-
 static void take_reading(struct trace_watch *watch, const struct reading *reading, uint64_t start,
                          struct metrics *metrics) {
     if (start != watch->start) // another trace has taken the name
@@ -73,7 +65,7 @@ static void take_reading(struct trace_watch *watch, const struct reading *readin
 
 static void read_again(struct trace_watch *watch, const char *path,
                        const struct watch_options *options, struct metrics *metrics) {
-    bool is_written = is_being_written(path);
+    bool is_written = path_is_being_written(path);
     if (is_written && !watch->follower)
         watch->follower = follower_create();
     struct image image = {0};

@@ -112,13 +112,9 @@ static bool has_failed_by_itself(const struct subject *subject) {
 static struct index traces_being_written(const char *folder) {
     struct index names = {0};
     texts files = list_folder(folder, "*" GT_FILE_SUFFIX);
-    EACH(file, files) {
-        int fd = open_regular(*file);
-        if (fd < 0)
-            continue;
-        index_put(&names, text_key(base_name(*file)), file_is_being_written(fd));
-        close(fd);
-    }
+    EACH(file, files)
+        if (path_is_being_written(*file))
+            index_put(&names, text_key(base_name(*file)), 1);
     return names;
 }
 

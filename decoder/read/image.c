@@ -30,6 +30,14 @@ bool file_is_being_written(int fd) {
     return false;
 }
 
+bool path_is_being_written(const char *path) {
+    int fd = open_regular(path);
+    bool is_written = fd >= 0 && file_is_being_written(fd);
+    if (fd >= 0)
+        close(fd);
+    return is_written;
+}
+
 // Each extent describes itself, so those after a damaged one are still found.
 static void find_extents(struct source *source) {
     source->extents.count = 0;

@@ -39,3 +39,5 @@ void image_read_ring(const struct image *image, uint64_t position, uint64_t size
 // Gives back the bulk; the header and the lists stay.
 void image_release(struct image *image);
 bool file_is_being_written(int fd);
+// False if it cannot be opened.
+bool path_is_being_written(const char *path);
