@@ -146,7 +146,7 @@ static void add_plans_with(plan_list *plans, const struct trial *trial, unsigned
         plan.harm += chosen >> i & 1 ? trial->fixes.items[i]->harm + HARM_OF_EACH_MORE : 0;
     plan.harm -= chosen ? HARM_OF_EACH_MORE : 0;
     struct trial cautious = with_gradients_held(*trial);
-    // It has to free a tenth of the room, or the allocator's waste may eat it up again.
+    // It has to take off a twentieth of the peak, or the allocator's waste may eat it up again.
     bool is_enough = peak_with(trial->projection, trial->fixes, plan) <
                      peak_with(trial->projection, trial->fixes, no_change) * (1 - least_cut / 2);
     if (!chosen || !is_enough || !fits(trial, plan)) {

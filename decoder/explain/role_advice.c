@@ -5,13 +5,7 @@
 #include "decoder/explain/amounts.h"
 #include "decoder/explain/step_advice.h"
 
-#include <inttypes.h>
-
 enum { ROLES_ADVISED = 3, TELLING_BOUND = 90, GIB = 1 << 30 };
-
-static const char *count_or_null(uint64_t count) {
-    return count ? text("%" PRIu64, count) : NULL;
-}
 
 // What was missing at the failure is only the least that has to go.
 static const char *amount_text(const struct cut *cut, uint64_t need, uint64_t percent,

@@ -3,8 +3,6 @@
 #include "decoder/explain/advice.h"
 #include "decoder/explain/plans.h"
 
-#include <inttypes.h>
-
 enum {
     PLANS_ADVISED = 3,
     WORTH_A_FIX = 25, // as a part of the peak
@@ -63,17 +61,14 @@ static fix_list fixes_at_hand(const struct draft *draft) {
     return fixes;
 }
 
-static const char *count_or_null(double count) {
-    return count >= 1 ? text("%" PRIu64, (uint64_t)count) : NULL;
-}
-
 static const char *input_text(const struct draft *draft, const char *fix, uint64_t count,
                               double share) {
     const double rounding = 1e-6;
     struct situation situation = situation_at(draft, 0);
-    situation.figures.of[FIGURE_FROM] = count_or_null((double)count);
-    situation.figures.of[FIGURE_TO] = count_or_null((double)count * share + rounding);
-    situation.figures.of[FIGURE_PERCENT] = count_or_null(GT_MAX(100 * share + rounding, 1.0));
+    situation.figures.of[FIGURE_FROM] = count_or_null(count);
+    situation.figures.of[FIGURE_TO] = count_or_null((uint64_t)((double)count * share + rounding));
+    situation.figures.of[FIGURE_PERCENT] =
+        count_or_null((uint64_t)GT_MAX(100 * share + rounding, 1.0));
     return either(best_advice(ways_to(draft, fix), &situation).text, "");
 }
 

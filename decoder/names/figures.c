@@ -2,6 +2,8 @@
 
 #include "decoder/util/text.h"
 
+#include <inttypes.h>
+
 const char *const figure_names[FIGURE_COUNT] = {
     [FIGURE_SIZE] = "size",
     [FIGURE_NEED] = "need",
@@ -36,4 +38,8 @@ enum figure figure_named(const char *name) {
     while (figure < FIGURE_COUNT && !text_is(name, figure_names[figure]))
         figure++;
     return figure;
+}
+
+const char *count_or_null(uint64_t count) {
+    return count ? text("%" PRIu64, count) : NULL;
 }

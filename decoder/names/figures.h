@@ -1,6 +1,8 @@
 // The {placeholders} of advice, which docs/rules.md explains.
 #pragma once
 
+#include <stdint.h>
+
 enum figure {
     FIGURE_SIZE,
     FIGURE_NEED,
@@ -40,3 +42,5 @@ extern const char *const figure_names[FIGURE_COUNT];
 
 // FIGURE_COUNT if there is none.
 enum figure figure_named(const char *name);
+// A count as a figure. Zero is none, so advice that would name it is not given.
+const char *count_or_null(uint64_t count);
