@@ -45,25 +45,42 @@ static const char *kind_of(const struct note *note, bool went_on) {
     return note->text;
 }
 
-static texts gather(const struct diagnosis *diagnosis, const char *kind, bool wants_subjects) {
-    texts found = {0};
+struct guess {
+    const char *kind;
+    const struct subject *subject;
+    const struct note *note;
+};
+
+typedef LIST(struct guess) guess_list;
+
+static guess_list noted_in(const struct diagnosis *diagnosis) {
+    guess_list noted = {0};
     EACH(subject, diagnosis->subjects) {
         bool went_on = has_guess(subject->trace, "went-on");
         EACH(note, subject->trace->notes)
-            if (note->kind == GT_NOTE_GUESS && text_is(kind_of(note, went_on), kind))
-                texts_add(&found, wants_subjects ? either(note->detail, tr("the program"))
-                                                 : place_of(subject, note->guess.site));
+            if (note->kind == GT_NOTE_GUESS)
+                PUSH(noted, (struct guess){kind_of(note, went_on), subject, note});
     }
+    return noted;
+}
+
+static texts gather(guess_list noted, const char *kind, bool wants_subjects) {
+    texts found = {0};
+    EACH(guess, noted)
+        if (text_is(guess->kind, kind))
+            texts_add(&found, wants_subjects ? either(guess->note->detail, tr("the program"))
+                                             : place_of(guess->subject, guess->note->guess.site));
     return found;
 }
 
 struct guesses guesses_in(const struct diagnosis *diagnosis) {
-    struct guesses guesses = {.functions = gather(diagnosis, "size", true)};
-    texts harmless = gather(diagnosis, "function", true);
+    guess_list noted = noted_in(diagnosis);
+    struct guesses guesses = {.functions = gather(noted, "size", true)};
+    texts harmless = gather(noted, "function", true);
     EACH(name, harmless)
         PUSH(guesses.functions, *name);
     for (size_t i = 0; i < GT_COUNT(kinds); i++) {
-        texts found = gather(diagnosis, kinds[i].name, kinds[i].names_subjects);
+        texts found = gather(noted, kinds[i].name, kinds[i].names_subjects);
         if (!found.count)
             continue;
         guesses.may_hide_memory |= kinds[i].may_hide_memory;
@@ -71,7 +88,7 @@ struct guesses guesses_in(const struct diagnosis *diagnosis) {
                                    kinds[i].names_subjects ? text_join(found, ", ", FUNCTIONS_NAMED)
                                                            : text_join(found, "; ", PLACES_NAMED)));
     }
-    texts runtimes = gather(diagnosis, "runtime", true);
+    texts runtimes = gather(noted, "runtime", true);
     if (runtimes.count)
         guesses.obstacle = say("A static CUDA runtime, in %s, cannot start on the simulator. Code "
                                "that is built with nvcc -cudart shared can.",

@@ -110,8 +110,10 @@ static struct trial with_gradients_held(struct trial trial) {
 
 static double safe_share(const struct trial *trial, struct plan *plan, bool of_batch,
                          uint64_t count) {
-    struct trial cautious = with_gradients_held(*trial);
     double share = whole_units(largest_share(trial, *plan, of_batch), count);
+    if (!trial->projection->may_accumulate)
+        return share;
+    struct trial cautious = with_gradients_held(*trial);
     double safe = whole_units(largest_share(&cautious, *plan, of_batch), count);
     if (safe >= share * worth_safety)
         return safe;
@@ -185,12 +187,16 @@ plan_list plans_that_fit(const struct projection *projection, fix_list fixes) {
     return plans;
 }
 
+bool no_batch_fits(const struct projection *projection) {
+    return peak_with(projection, (fix_list){0}, (struct plan){0}) > (double)projection->room;
+}
+
 struct batch_scale batch_scale_of(const struct projection *projection) {
     struct trial trial = {.projection = projection};
     struct plan plan = no_change;
     if (!projection->loads.count)
         return (struct batch_scale){0};
-    if (peak_with(projection, trial.fixes, (struct plan){0}) > (double)projection->room)
+    if (no_batch_fits(projection))
         return (struct batch_scale){.reach = REACH_NONE};
     double share = projection->batch > 1 ? safe_share(&trial, &plan, true, projection->batch) : 0;
     share = share > 0 ? share : safe_share(&trial, &plan, true, 0);

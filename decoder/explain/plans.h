@@ -32,4 +32,5 @@ struct batch_scale {
     double share;
 };
 
+bool no_batch_fits(const struct projection *projection);
 struct batch_scale batch_scale_of(const struct projection *projection);

@@ -123,7 +123,7 @@ bool advise_on_step(struct draft *draft) {
     if (!projection->loads.count)
         return false;
     fix_list fixes = fixes_at_hand(draft);
-    draft->signs.has[SIGN_NO_BATCH_FITS] = batch_scale_of(projection).reach == REACH_NONE;
+    draft->signs.has[SIGN_NO_BATCH_FITS] = no_batch_fits(projection);
     if (shows(draft, SIGN_NO_BATCH_FITS))
         add_fact(draft, say("No batch size fits: what does not shrink with it needs %s.",
                             bytes_text(peak_with(projection, fixes, (struct plan){0}) +
