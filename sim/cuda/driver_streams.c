@@ -1,5 +1,6 @@
 // The simulated driver: streams, events, capture and graphs.
 #include "sim/cuda/driver.h"
+#include "sim/values.h"
 
 #include <stdlib.h>
 
@@ -169,6 +170,7 @@ int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags) 
 int cuGraphLaunch(void *executable, void *stream) {
     ENTER(NEEDS_CONTEXT);
     const struct graph *graph = executable;
+    sim_doubt_values();
     for (size_t i = 0; i < graph->count; i++) {
         if (graph->nodes[i].bytes < 0)
             pool_give_back(graph->nodes[i].pool, (uint64_t)-graph->nodes[i].bytes);

@@ -5,7 +5,7 @@ shared_module(
   'audit', 'audit.c', 'read_exports.c', 'write_exports.c', name_prefix: '', c_args: sim_arguments,
   kwargs: sim_common + kit,
 )
-shared_module('stand_in', 'stand_in.c', 'python.c', name_prefix: '', kwargs: sim_common + kit)
+shared_module('stand_in', 'stand_in.c', 'python.c', 'workspaces.c', name_prefix: '', kwargs: sim_common + kit)
 
 foreach library : sim_kit
   custom_target(

@@ -2,6 +2,7 @@
 // unless its kind takes no memory.
 #include "sim/guess.h"
 #include "sim/machine.h"
+#include "sim/stand_ins/workspaces.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -46,9 +47,14 @@ static int refuse_private_tables(const void *caller) {
     return NOT_SUPPORTED;
 }
 
-SIM_EXPORT long gpusim_stand_in(const char *name) {
+// The name has taken the place of the first argument, and the others are as they were passed.
+SIM_EXPORT long gpusim_stand_in(const char *name, ...) {
     if (strcmp(name, "cuGetExportTable") == 0)
         return refuse_private_tables(__builtin_return_address(0));
+    va_list arguments;
+    va_start(arguments, name);
+    answer_no_workspace(name, arguments);
+    va_end(arguments);
     if (!is_first_call(name))
         return 0;
     if (is_among(name, with_memory, SIM_COUNT(with_memory)))
