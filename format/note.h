@@ -26,12 +26,13 @@ enum gt_note_kind {
     GT_NOTE_SYMBOL = 18,  // module, offset, line | function, file; innermost first where inlined
     GT_NOTE_NO_CODE = 19, // module, architecture that it cannot run on, targets...
     // From version 2:
-    GT_NOTE_VENDOR = 20, // first slot, slots | name
-    GT_NOTE_POOL = 21,   // pool | name
-    GT_NOTE_SHAPE = 22,  // dimensions... | type, "?" if the dimensions were not kept
-    GT_NOTE_KEEPER = 23, // keeper kind, members, function | expression, type
-    GT_NOTE_RESULT = 24, // only in a bundle: function, line | what that compiled line is for
-    GT_NOTE_GUESS = 25,  // site | what kind of thing a simulator made up, and which
+    GT_NOTE_VENDOR = 20,   // first slot, slots | name
+    GT_NOTE_POOL = 21,     // pool | name
+    GT_NOTE_SHAPE = 22,    // dimensions... | type, "?" if the dimensions were not kept
+    GT_NOTE_KEEPER = 23,   // keeper kind, members, function | expression, type
+    GT_NOTE_RESULT = 24,   // only in a bundle: function, line | what that compiled line is for
+    GT_NOTE_GUESS = 25,    // site | what kind of thing a simulator made up, and which
+    GT_NOTE_GEOMETRY = 26, // instance, factor, sides that it covers or 0 for each | setting
 };
 
 enum gt_keeper_kind {

@@ -31,6 +31,7 @@ static bool begins_with_a_name(enum gt_note_kind kind) {
     case GT_NOTE_POOL:
     case GT_NOTE_SHAPE:
     case GT_NOTE_RESULT:
+    case GT_NOTE_GEOMETRY:
         return true;
     default:
         return false;

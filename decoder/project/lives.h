@@ -29,6 +29,11 @@ static inline bool is_alive(const struct life *life) {
     return life->died == SIZE_MAX;
 }
 
+// Plain bytes, as cuDNN's workspaces and the reserve of its recurrent layers are.
+static inline bool is_opaque(const struct life *life) {
+    return life->shape.count == 1 && text_is(life->shape.type, "uint8");
+}
+
 // `refused` is taken as its last tensor, unless it is NULL.
 struct pass pass_from(struct attribution *attribution, const struct model *model,
                       const struct pass_log *log, size_t count, unsigned device,

@@ -1,1 +1,9 @@
-decoder_sources += files('lives.c', 'model.c', 'remainder.c', 'step.c')
+decoder_sources += files(
+  'flow.c',
+  'geometry.c',
+  'lives.c',
+  'model.c',
+  'remainder.c',
+  'step.c',
+  'survey.c',
+)

@@ -1,6 +1,7 @@
 #include "decoder/project/model.h"
 
 #include "decoder/names/modules.h"
+#include "decoder/project/geometry.h"
 
 enum { WIDE_HEAD = 4, LARGE_VOCABULARY = 8000, MOST_TABLES = 3 };
 
@@ -40,22 +41,26 @@ static int in_order_of_walk(const void *left, const void *right) {
     return COMPARE(((const struct layer *)left)->instance, ((const struct layer *)right)->instance);
 }
 
+static uint64_t height_of(const struct layer *layer) {
+    return layer->kind == LAYER_PRODUCT ? layer->outputs : layer->shape.dimensions[0];
+}
+
 // Every block has a wide matrix, but only embeddings and the head have one row for each token.
 static uint64_t vocabulary_of(const struct model *model) {
     const struct layer *widest = NULL;
     size_t alike = 0;
     EACH(layer, model->layers) {
-        if (layer->shape.count != 2)
+        if (layer->shape.count != 2 || layer->kind == LAYER_RECURRENT)
             continue;
-        if (!widest || outputs_of(layer) > outputs_of(widest)) {
+        if (!widest || height_of(layer) > height_of(widest)) {
             widest = layer;
             alike = 0;
         }
-        alike += outputs_of(layer) == outputs_of(widest) && layer->model == widest->model;
+        alike += height_of(layer) == height_of(widest) && layer->model == widest->model;
     }
-    bool is_wide = widest && outputs_of(widest) >= LARGE_VOCABULARY &&
-                   outputs_of(widest) > WIDE_HEAD * widest->shape.dimensions[1];
-    return is_wide && alike <= MOST_TABLES ? outputs_of(widest) : 0;
+    bool is_wide = widest && height_of(widest) >= LARGE_VOCABULARY &&
+                   height_of(widest) > WIDE_HEAD * widest->shape.dimensions[1];
+    return is_wide && alike <= MOST_TABLES ? height_of(widest) : 0;
 }
 
 struct model model_on(struct attribution *attribution, const struct gt_snapshot *snapshot) {
@@ -83,6 +88,7 @@ struct model model_on(struct attribution *attribution, const struct gt_snapshot 
     SORT(model.layers, in_order_of_walk);
     for (size_t i = 0; i < model.layers.count; i++)
         index_put(&model.positions, model.layers.items[i].instance, i + 1);
+    add_geometry(&model, trace);
     model.vocabulary = vocabulary_of(&model);
     return model;
 }

@@ -4,12 +4,22 @@
 #include "decoder/attribute/holders.h"
 #include "decoder/names/shapes.h"
 
-// A module that has parameters of its own.
+enum layer_kind { LAYER_OTHER, LAYER_TABLE, LAYER_PRODUCT, LAYER_FILTER, LAYER_RECURRENT };
+
+// A module that has parameters of its own. It takes `inputs` numbers at each of some positions,
+// such as the tokens or the pixels of a batch, and gives `outputs`.
 struct layer {
     uint64_t instance, model;
     const char *name, *class_name, *model_class;
     struct shape shape; // of its largest parameter
     uint64_t bytes;     // of that one
+
+    enum layer_kind kind;
+    uint64_t inputs, outputs; // 0 if they are not known
+    bool is_normed;           // the next module with parameters has no matrix
+    uint64_t depth;           // of a recurrent one
+    // Factors on the positions: its own, and that of the modules between it and the next matrix.
+    double resize, resize_after;
 };
 
 struct model {
@@ -37,6 +47,7 @@ static inline uint64_t dimension_from_end(struct shape shape, size_t place) {
     return shape.count >= place ? shape.dimensions[shape.count - place] : 0;
 }
 
-static inline uint64_t outputs_of(const struct layer *layer) {
-    return layer->shape.count ? layer->shape.dimensions[0] : 0;
+// cuDNN keeps all those of a recurrent layer in one flat tensor.
+static inline bool has_matrix(const struct layer *layer) {
+    return layer->shape.count > 1 || layer->kind == LAYER_RECURRENT;
 }

@@ -1,211 +1,140 @@
-// A layer's share is all that was made from its start to the start of the next layer with a matrix
-// or a filter. So norms and activation functions go with the layer before them.
-//
-// A layer that was not reached is judged by its twin in an earlier block; else by a cousin, which
-// has its proportions at another width; else it is a stranger, judged by others of its class.
+// A layer that was not reached is judged by its twin in an earlier block. Else it is taken to keep
+// as much for its bulk as others of its name did, or of its class, or else as layers usually do.
 #include "decoder/project/remainder.h"
 
 #include "decoder/names/numbering.h"
+#include "decoder/project/flow.h"
 
 enum {
-    NEIGHBOURS = 6, // that a stranger is judged by
-    FURTHEST = 512, // in layers, that a twin or a cousin is looked for
-    FEW_LAYERS = 4,
-    SMALL_SHARE = 10,
+    NEIGHBOURS = 6, // that a layer with no twin is judged by
+    FURTHEST = 512, // in layers, that they are looked for
     TOWER_SHARE = 4,
+    GATES = 4, // of a recurrent layer, which keeps them and its state for each step
 };
 
-struct share {
-    const struct layer *layer;
-    const char *outline;
-    bool has_run;
-    struct load kept;
-    double largest;
-    double rows, element_bytes; // of a matrix product's result
-};
+// In elements, for each of its bulk: masks of dropout and copies in another layout come on top.
+static const double usually_kept = 1.15;
 
-struct survey {
-    const struct model *model;
-    LIST(struct share) shares;
-    struct index positions; // by instance, from 1
-    struct share *running;
-    struct share *first_open; // of its block, whose layers need not run in their order
-    bool is_training, is_of_images, has_looped;
-};
-
-// Without a graph only a cache outlasts its block.
-static bool is_kept(const struct life *life, bool is_training) {
-    bool is_for_backward =
-        life->part == PART_CASTS || (life->is_saved && grows_with_input(life->part));
-    return is_alive(life) && life->part != PART_LOGITS &&
-           (life->part == PART_CACHE || (is_training && is_for_backward));
-}
-
-static void add_to_share(struct share *share, const struct life *life, bool is_training) {
-    const struct layer *layer = share->layer;
-    if (is_kept(life, is_training))
-        share->kept.of[life->part] += (double)life->bytes;
-    if (!grows_with_input(life->part))
-        return;
-    if (life->part != PART_LOGITS && !grows_with_square(life->part))
-        share->largest = GT_MAX(share->largest, (double)life->bytes);
-    // An embedding's matrix, and GPT-2's, lie the other way round.
-    uint64_t width = dimension_from_end(life->shape, 1);
-    bool is_result = layer->shape.count == 2 && life->instance == layer->instance && width &&
-                     (width == outputs_of(layer) || width == layer->shape.dimensions[1]);
-    if (is_result && !share->rows && elements_of(life->shape)) {
-        share->rows = (double)elements_of(life->shape) / (double)width;
-        share->element_bytes = (double)life->bytes / (double)elements_of(life->shape);
-    }
-}
-
-static void follow_pass(struct survey *survey, const struct pass *pass) {
-    struct index first_visits = {0}; // by site
-    size_t visit = 1;
-    EACH(life, pass->lives) {
-        uint64_t position = index_get(&survey->positions, life->instance);
-        struct share *share = position ? &survey->shares.items[position - 1] : NULL;
-        if (share && !share->has_run) {
-            share->has_run = true;
-            survey->running = share;
-            visit++;
-        }
-        // A module that has parts is come back to from other lines. A loop comes from the same.
-        uint64_t first_visit = share ? index_get(&first_visits, life->site) : 0;
-        survey->has_looped |= first_visit && first_visit != visit;
-        if (share && !first_visit)
-            index_put(&first_visits, life->site, visit);
-        if (survey->running)
-            add_to_share(survey->running, life, survey->is_training);
-    }
-}
-
-static void find_open_block(struct survey *survey) {
-    const char *name = survey->running->layer->name;
-    size_t start;
-    size_t length;
-    survey->first_open = survey->running;
-    if (!find_block_number(name, &start, &length) || !name[start + length])
-        return;
-    // With what follows the number, so that block 1 is not taken for block 12.
-    while (survey->first_open > survey->shares.items &&
-           strncmp(survey->first_open[-1].layer->name, name, start + length + 1) == 0)
-        survey->first_open--;
-}
-
-// One that was passed over counts too, with nothing to its share.
-static bool is_finished(const struct survey *survey, const struct share *share) {
-    return share != survey->running && (share->has_run || share < survey->first_open);
-}
+typedef bool likeness(const struct share *earlier, const struct share *later);
 
 static bool are_of_one_class(const struct share *a, const struct share *b) {
     return text_is(a->layer->class_name, b->layer->class_name) &&
            a->layer->shape.count == b->layer->shape.count;
 }
 
+static bool are_namesakes(const struct share *a, const struct share *b) {
+    return are_of_one_class(a, b) && text_is(a->outline, b->outline);
+}
+
 static bool are_twins(const struct share *a, const struct share *b) {
-    return are_of_one_class(a, b) && text_is(a->outline, b->outline) &&
-           outputs_of(a->layer) == outputs_of(b->layer) &&
+    return are_namesakes(a, b) && a->layer->outputs == b->layer->outputs &&
            shapes_are_alike(a->layer->shape, b->layer->shape);
 }
 
-static bool are_cousins(const struct share *earlier, const struct share *later) {
-    const uint64_t *a = earlier->layer->shape.dimensions;
-    const uint64_t *b = later->layer->shape.dimensions;
-    bool are_depthwise = a[1] == 1 && b[1] == 1;
-    return earlier->has_run && are_of_one_class(earlier, later) &&
-           (are_depthwise || a[0] * b[1] == a[1] * b[0]) &&
-           memcmp(a + 2, b + 2, (earlier->layer->shape.count - 2) * sizeof *a) == 0;
-}
-
-static const char *own_name_of(const struct share *share) {
-    return either(strrchr(share->layer->name, '.'), share->layer->name);
-}
-
-// A shortcut can have the proportions of the layer beside it, and keep far less.
-static bool are_close_cousins(const struct share *earlier, const struct share *later) {
-    return are_cousins(earlier, later) && text_is(own_name_of(earlier), own_name_of(later));
-}
-
-static const struct share *latest_like(const struct survey *survey, const struct share *share,
-                                       bool (*is_like)(const struct share *,
-                                                       const struct share *)) {
-    size_t running = (size_t)(survey->running - survey->shares.items);
-    size_t end = GT_MIN((size_t)(share - survey->shares.items), running + FURTHEST);
-    for (size_t i = end; i-- > minus(running, FURTHEST);)
-        if (is_finished(survey, &survey->shares.items[i]) &&
-            is_like(&survey->shares.items[i], share))
-            return &survey->shares.items[i];
-    return NULL;
-}
-
-// Networks for images halve each side of their maps where they double their channels.
-static double size_of(const struct survey *survey, const struct share *share) {
-    double outputs = (double)GT_MAX(outputs_of(share->layer), (uint64_t)1);
-    return survey->is_of_images ? 1 / outputs : outputs;
+static bool has_run_as_its_class(const struct share *earlier, const struct share *later) {
+    return earlier->has_run && are_of_one_class(earlier, later);
 }
 
 static void add_scaled(struct share *sum, const struct share *share, double factor) {
     for (enum part part = 0; part < PART_COUNT; part++)
         if (grows_with_input(part))
             sum->kept.of[part] += share->kept.of[part] * factor;
-    sum->largest += share->largest * factor;
 }
 
-// No map is taken to be larger than the largest so far: a head has few channels, too.
-static bool judge_stranger(const struct survey *survey, const struct share *stranger,
-                           struct share *guess) {
-    struct share sum = {0};
-    double sizes = 0;
-    double greatest = 0;
-    size_t found = 0;
-    for (size_t i = (size_t)(survey->running - survey->shares.items);
-         i-- > 0 && found < NEIGHBOURS;) {
-        const struct share *share = &survey->shares.items[i];
-        if (!share->has_run || !are_of_one_class(share, stranger))
-            continue;
-        found++;
-        sizes += size_of(survey, share);
-        greatest = GT_MAX(greatest, size_of(survey, share));
-        add_scaled(&sum, share, 1);
-    }
-    double size = size_of(survey, stranger);
-    if (found)
-        add_scaled(guess, &sum, (survey->is_of_images ? GT_MIN(size, greatest) : size) / sizes);
-    return found;
-}
-
-static const struct share *latest_product(const struct survey *survey) {
-    for (size_t i = (size_t)(survey->running - survey->shares.items) + 1; i-- > 0;)
-        if (survey->shares.items[i].rows)
+// The latest finished one before `end`, or NULL.
+static const struct share *like_before(const struct survey *survey, const struct share *share,
+                                       const struct share *end, likeness *is_like) {
+    size_t running = (size_t)(survey->running - survey->shares.items);
+    for (size_t i = GT_MIN((size_t)(end - survey->shares.items), running + FURTHEST);
+         i-- > minus(running, FURTHEST);)
+        if (is_finished(survey, &survey->shares.items[i]) &&
+            is_like(&survey->shares.items[i], share))
             return &survey->shares.items[i];
     return NULL;
 }
 
-static bool is_table(const struct layer *layer) {
-    return text_matches("*Embedding*", layer->class_name);
+static bool judge_by_twin(const struct survey *survey, const struct share *share,
+                          struct share *judged) {
+    const struct share *twin = like_before(survey, share, share, are_twins);
+    if (!twin)
+        return false;
+    *judged = *twin;
+    // The same filter may come again on smaller maps.
+    if (share->layer->kind == LAYER_FILTER && twin->bulk) {
+        add_scaled(judged, twin, share->bulk / twin->bulk - 1);
+        judged->largest *= share->rows / twin->rows;
+    }
+    return true;
+}
+
+static bool judge_by_bulk(const struct survey *survey, const struct share *share, likeness *is_like,
+                          size_t fewest, struct share *judged) {
+    struct share sum = {0};
+    size_t found = 0;
+    for (const struct share *like = share;
+         found < NEIGHBOURS && (like = like_before(survey, share, like, is_like)); found++) {
+        add_scaled(&sum, like, 1);
+        sum.bulk += like->bulk;
+    }
+    if (found < fewest || !sum.bulk)
+        return false;
+    add_scaled(judged, &sum, share->bulk / sum.bulk);
+    return true;
+}
+
+// Under autocast a table's results are wider than all that follow.
+static double element_bytes_in(const struct survey *survey) {
+    for (size_t i = (size_t)(survey->running - survey->shares.items) + 1; i-- > 0;)
+        if (survey->shares.items[i].element_bytes)
+            return survey->shares.items[i].element_bytes;
+    const struct layer *layer = survey->running->layer;
+    return (double)layer->bytes / (double)GT_MAX(elements_of(layer->shape), (uint64_t)1);
+}
+
+static struct share guess_at(const struct survey *survey, const struct share *share,
+                             bool is_training) {
+    const struct layer *layer = share->layer;
+    double element_bytes = element_bytes_in(survey);
+    double result = share->rows * (double)layer->outputs * element_bytes;
+    struct share guess = {
+        .largest = GT_MAX(result, share->rows_in * (double)layer->inputs * element_bytes)};
+    if (layer->kind == LAYER_RECURRENT) {
+        guess.largest = GATES * result / 2;
+        guess.kept.of[PART_PASSING] =
+            is_training ? result * ((GATES + 1) * (double)layer->depth + 2) : 0;
+    } else if (!judge_by_bulk(survey, share, are_namesakes, 1, &guess) &&
+               !judge_by_bulk(survey, share, has_run_as_its_class, 2, &guess) && is_training &&
+               layer->outputs) {
+        size_t start;
+        size_t length;
+        enum part part =
+            find_block_number(layer->name, &start, &length) ? PART_SAVED : PART_PASSING;
+        guess.kept.of[part] = share->bulk * element_bytes * usually_kept;
+    }
+    // In the first block, the running layer's cache is all there is to go by.
+    bool is_like_running = share != survey->running && are_twins(survey->running, share);
+    guess.kept.of[PART_CACHE] = is_like_running ? survey->running->kept.of[PART_CACHE] : 0;
+    return guess;
 }
 
 static bool is_head(const struct model *model, const struct layer *layer) {
-    return layer->shape.count == 2 && outputs_of(layer) == model->vocabulary && !is_table(layer);
+    return layer->kind == LAYER_PRODUCT && layer->outputs == model->vocabulary;
 }
 
 // A language model that ends with its last block uses its embedding as a head. In transformers,
 // one whose class ends in "Model" has no head.
 static bool is_tied_head(const struct survey *survey, const struct layer *table) {
-    if (!survey->is_training || !is_table(table) || text_matches("*Model", table->model_class) ||
-        outputs_of(table) != survey->model->vocabulary)
+    if (table->kind != LAYER_TABLE || text_matches("*Model", table->model_class) ||
+        table->shape.dimensions[0] != survey->model->vocabulary)
         return false;
-    const struct layer *last = table;
-    EACH(share, survey->shares)
-        last = share->layer->model == table->model ? share->layer : last;
+    const struct layer *last = survey->shares.items[survey->shares.count - 1].layer;
     size_t start;
     size_t length;
     return find_block_number(last->name, &start, &length) && last->name[start + length];
 }
 
 static void find_logits(struct remainder *remainder, const struct survey *survey,
-                        const struct pass *pass) {
+                        const struct pass *pass, bool is_training) {
     EACH(life, pass->lives) {
         if (life->part != PART_LOGITS || !elements_of(life->shape))
             continue;
@@ -213,14 +142,14 @@ static void find_logits(struct remainder *remainder, const struct survey *survey
         remainder->logit_bytes = (double)life->bytes / remainder->logits;
         return;
     }
-    const struct share *product = latest_product(survey);
     EACH(share, survey->shares) {
-        bool is_to_come = share->has_run ? is_tied_head(survey, share->layer)
-                                         : is_head(survey->model, share->layer);
-        if (product && is_to_come && text_begins(pass->input.type, "int")) {
-            remainder->logits = (double)elements_of(pass->input) * (double)outputs_of(share->layer);
-            remainder->logit_bytes = product->element_bytes;
-        }
+        if (!(is_training && is_tied_head(survey, share->layer)) &&
+            (share->has_run || !is_head(survey->model, share->layer)))
+            continue;
+        double rows =
+            text_begins(pass->input.type, "int") ? (double)elements_of(pass->input) : share->rows;
+        remainder->logits = rows * (double)survey->model->vocabulary;
+        remainder->logit_bytes = element_bytes_in(survey);
     }
 }
 
@@ -234,76 +163,52 @@ static double add_share(struct remainder *remainder, const struct share *judged,
     return total_of(&remainder->kept) - before;
 }
 
-// In the first block, the running layer's cache and the width of each matrix are all there is.
-static void judge_without_twin(const struct survey *survey, const struct share *share,
-                               struct share *guess) {
-    const struct share *product = survey->is_of_images ? NULL : latest_product(survey);
-    bool is_like_running = share != survey->running && are_twins(survey->running, share);
-    guess->kept.of[PART_CACHE] = is_like_running ? survey->running->kept.of[PART_CACHE] : 0;
-    if (product && !is_table(share->layer))
-        guess->largest = product->rows * product->element_bytes * (double)outputs_of(share->layer);
-}
-
-// A model need not run its towers in the order in which it lists them, and each has its own input.
-static bool has_passed_over_a_tower(const struct survey *survey) {
-    uint64_t passed_over = 0;
+// A model need not run its towers in the order in which it lists them. Single layers that were
+// passed over are not used, or are run by the module around them. False if there is no telling how
+// large the tower's input is.
+static bool reopen_earlier_tower(struct survey *survey) {
+    uint64_t before_first_run = 0;
     uint64_t all = 0;
+    struct share *first_run = NULL;
     EACH(share, survey->shares) {
-        if (share->layer->model != survey->running->layer->model || is_table(share->layer) ||
-            is_head(survey->model, share->layer))
-            continue;
-        all += share->layer->bytes;
-        passed_over += !share->has_run && is_finished(survey, share) ? share->layer->bytes : 0;
+        first_run = !first_run && share->has_run ? share : first_run;
+        uint64_t bytes = share->layer->kind == LAYER_TABLE ? 0 : share->layer->bytes;
+        all += bytes;
+        before_first_run += first_run ? 0 : bytes;
     }
-    return passed_over > all / TOWER_SHARE;
+    if (before_first_run <= all / TOWER_SHARE)
+        return true;
+    for (struct share *share = survey->shares.items; share < first_run; share++)
+        share->is_awaited = true;
+    return survey->shares.items[0].layer->kind == LAYER_TABLE;
 }
 
-static void add_layers(struct remainder *remainder, const struct survey *survey) {
-    size_t unknown = 0;
+static void add_layers(struct remainder *remainder, const struct survey *survey, bool is_training) {
     EACH(share, survey->shares) {
-        if (is_finished(survey, share) || share->layer->model != survey->running->layer->model ||
-            is_head(survey->model, share->layer))
+        struct share judged;
+        if (is_finished(survey, share) || is_head(survey->model, share->layer))
             continue;
-        const struct share *twin = latest_like(survey, share, are_twins);
-        if (twin) {
-            add_share(remainder, twin, share);
+        if (judge_by_twin(survey, share, &judged)) {
+            add_share(remainder, &judged, share);
             continue;
         }
-        struct share guess = {0};
-        const struct share *cousin = latest_like(survey, share, are_close_cousins);
-        cousin = cousin ? cousin : latest_like(survey, share, are_cousins);
-        if (cousin)
-            add_scaled(&guess, cousin, size_of(survey, share) / size_of(survey, cousin));
-        else
-            unknown += !judge_stranger(survey, share, &guess);
-        judge_without_twin(survey, share, &guess);
-        double bytes = add_share(remainder, &guess, share);
-        remainder->guessed += bytes;
-        remainder->has_guesses = true;
+        judged = guess_at(survey, share, is_training);
+        remainder->guessed += add_share(remainder, &judged, share);
     }
-    bool has_few_unknown =
-        unknown <= GT_MAX((size_t)FEW_LAYERS, survey->shares.count / SMALL_SHARE);
-    remainder->is_known =
-        !survey->has_looped &&
-        (!survey->is_training || (has_few_unknown && !has_passed_over_a_tower(survey)));
 }
 
 struct remainder remainder_of(const struct model *model, const struct pass *pass,
                               bool is_training) {
-    struct survey survey = {
-        .model = model, .is_training = is_training, .is_of_images = pass->input.count > 3};
-    EACH(layer, model->layers) {
-        if (layer->shape.count < 2)
-            continue;
-        PUSH(survey.shares, (struct share){.layer = layer, .outline = fold_layer(layer->name)});
-        index_put(&survey.positions, layer->instance, survey.shares.count);
-    }
+    struct survey survey = survey_of(model, pass, is_training);
     struct remainder remainder = {0};
-    follow_pass(&survey, pass);
     if (!survey.running)
         return remainder;
-    find_open_block(&survey);
-    find_logits(&remainder, &survey, pass);
-    add_layers(&remainder, &survey);
+    const struct life *refused = &pass->lives.items[pass->lives.count - 1];
+    bool knows_inputs = reopen_earlier_tower(&survey);
+    // What another fused layer keeps cannot be told from the plain bytes that it asks for.
+    remainder.is_known = foresee_flow(&survey) && knows_inputs && !survey.has_looped &&
+                         (!is_opaque(refused) || survey.running->layer->kind == LAYER_RECURRENT);
+    find_logits(&remainder, &survey, pass, is_training);
+    add_layers(&remainder, &survey, is_training);
     return remainder;
 }

@@ -4,7 +4,7 @@
 #include "decoder/project/lives.h"
 
 struct remainder {
-    bool is_known, has_guesses;
+    bool is_known;
     struct load kept;   // until the end of the pass
     double guessed;     // of those bytes: for layers with no twin among the finished ones
     double largest;     // of the tensors still to come, logits aside

@@ -13,7 +13,7 @@ enum {
     SOFTMAX_BYTES = 8,
 };
 
-enum { LARGE_SHARE = 10 };
+enum { LARGE_SHARE = 10, OF_LIKE_SIZE = 4 };
 
 // Measured on the corpus: what PyTorch's allocator cannot pack, and how far a guess is off.
 static const double usual_margin = 0.10, margin_of_guesses = 0.25, widest_margin = 0.6;
@@ -74,7 +74,7 @@ static struct load base_of(const struct step *step) {
 static double largest_of(const struct pass *pass, enum part part) {
     double largest = 0;
     EACH(life, pass->lives)
-        if (life->part == part)
+        if (life->part == part && !is_opaque(life))
             largest = GT_MAX(largest, (double)life->bytes);
     return largest;
 }
@@ -196,7 +196,7 @@ static void add_next_temporaries(struct step *step, const struct load *kept) {
     double elements = (double)elements_of(refused->shape);
     if (grows_with_square(refused->part))
         load.of[PART_SCORES] = GT_MAX(load.of[PART_SCORES], elements * (SOFTMAX_BYTES + 2));
-    else if (refused->part == PART_PASSING)
+    else if (refused->part == PART_PASSING && !is_opaque(refused))
         load.of[PART_PASSING] += (double)refused->bytes;
     PUSH(step->loads, load);
 }
@@ -209,12 +209,27 @@ static size_t start_of_graph(const struct pass *pass) {
     return pass->length;
 }
 
+// Weights that no call has shown yet are another network's, such as a critic's, unless they are a
+// copy of these. All that can be guessed is that it keeps as much.
+static bool awaits_another_network(const struct step *step) {
+    const double alike = 0.01;
+    double seen = (double)step->model.bytes;
+    double ratio = (step->base.of[PART_WEIGHTS] - seen) / GT_MAX(seen, 1.0);
+    return ratio > 1.0 / OF_LIKE_SIZE && ratio < OF_LIKE_SIZE &&
+           (ratio < 1 - alike || ratio > 1 + alike);
+}
+
 static void finish_training_pass(struct step *step, struct remainder remainder) {
     struct load end = remainder.kept;
     EACH(life, step->pass.lives)
         if (is_alive(life) && life->part != PART_LOGITS &&
             (life->is_saved || life->part == PART_CACHE || !grows_with_input(life->part)))
             end.of[life->part] += (double)life->bytes;
+    if (awaits_another_network(step)) {
+        double kept = end.of[PART_SAVED] + end.of[PART_PASSING];
+        end.of[PART_PASSING] += kept;
+        remainder.guessed += kept;
+    }
     step->guessed = remainder.guessed / GT_MAX(growing_part_of(&end), 1.0);
     struct load in_loss = end;
     in_loss.of[PART_LOGITS] = remainder.logits * (remainder.logit_bytes + LOSS_BYTES);
@@ -240,7 +255,6 @@ static void finish_inference(struct step *step, struct remainder remainder) {
         load_at(&step->pass, step->pass.length).of[PART_CACHE] + remainder.kept.of[PART_CACHE];
     double largest = GT_MAX(largest_activation(&step->pass), remainder.largest);
     add_next_temporaries(step, &(struct load){0});
-    step->guessed = remainder.has_guesses && step->pass.input.count > 3;
     struct load wider = {0};
     wider.of[PART_PASSING] = 3 * largest;
     PUSH(step->loads, wider);
@@ -259,27 +273,10 @@ static void finish_inference(struct step *step, struct remainder remainder) {
         load->of[PART_CACHE] = cache;
 }
 
-// A decoder's maps grow from layer to layer, by steps that no parameter shows.
-static bool widens_later(const struct model *model, const struct life *refused) {
-    uint64_t widest = 0;
-    const struct layer *last = NULL;
-    EACH(layer, model->layers) {
-        if (layer->shape.count > 2) {
-            widest = GT_MAX(widest, outputs_of(layer));
-            last = layer;
-        }
-    }
-    return refused->shape.count > 3 && !grows_with_square(refused->part) && last &&
-           outputs_of(last) * 4 < widest;
-}
-
 static void finish_forward_pass(struct step *step) {
     struct remainder remainder = remainder_of(&step->model, &step->pass, step->is_training);
     const struct life *refused = refused_of(step);
-    // A fused layer, as cuDNN's recurrent ones are, asks for plain bytes, and does not say how
-    // often.
-    bool is_opaque = refused->shape.count == 1 && text_is(refused->shape.type, "uint8");
-    step->is_whole = remainder.is_known && !is_opaque;
+    step->is_whole = remainder.is_known;
     if (step->is_training) {
         finish_training_pass(step, remainder);
         return;
@@ -288,7 +285,7 @@ static void finish_forward_pass(struct step *step) {
     // Nothing says what follows a model, or how large a cache is before its first block has one.
     bool awaits_cache = step->failure->holders.level.stage.phase == GT_PHASE_PREFILL &&
                         !most_of(step->loads).of[PART_CACHE];
-    step->is_whole &= refused->instance && !awaits_cache && !widens_later(&step->model, refused);
+    step->is_whole &= refused->instance && !awaits_cache;
 }
 
 static void finish_backward_pass(struct step *step) {

@@ -61,6 +61,9 @@ struct note {
         struct {
             uint64_t site;
         } guess;
+        struct {
+            uint64_t instance, factor, sides;
+        } geometry;
         uint64_t next_text;
         uint64_t named;  // the pool, thread or instance that the text names
         uint64_t parent; // of any note that is a node of a tree

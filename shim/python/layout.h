@@ -192,6 +192,8 @@ enum {
     GT_PY_TYPE = 8,
     GT_PY_SIZE = 16,
     GT_PY_CELL_VALUE = 16,
+    GT_PY_FLOAT_VALUE = 16,
+    GT_PY_INT_DIGITS = 24,
     GT_PY_LIST_ITEMS = 24,
     GT_PY_STRING_HASH = 24,
     GT_PY_STRING_STATE = 32,

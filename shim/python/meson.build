@@ -1,6 +1,7 @@
 shim_sources += files(
   'exceptions.c',
   'frames.c',
+  'geometry.c',
   'heap.c',
   'heap_cycles.c',
   'heap_paths.c',

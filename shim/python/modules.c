@@ -14,6 +14,7 @@
 #include "shim/base/safe_read.h"
 #include "shim/base/shared_map.h"
 #include "shim/file/notes.h"
+#include "shim/python/geometry.h"
 #include "shim/python/model_names.h"
 #include "shim/python/module_parts.h"
 
@@ -256,6 +257,8 @@ static void label_module(struct known_module *known, const struct gt_module_part
                       labels);
     label_tensors(gt_python_items_of(parts->parameters), GT_SCOPE_PARAMETER, true, known->instance,
                   labels);
+    if (known->has_path && gt_notes_room() == GT_ROOM_AMPLE)
+        gt_python_note_geometry(parts, known->instance);
     GT_STORE(known->allocated_while_built, false);
 }
 

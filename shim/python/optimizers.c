@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { FRAME_LIMIT = 64, WRAPPER_LIMIT = 4, FLOAT_VALUE = 16 };
+enum { FRAME_LIMIT = 64, WRAPPER_LIMIT = 4 };
 
 static bool is_optimizer(uintptr_t object) {
     uintptr_t type = object ? gt_safe_word(object + GT_PY_TYPE) : 0;
@@ -38,7 +38,7 @@ static uintptr_t optimizer_in(uintptr_t frame) {
 static bool is_nonzero_float(uintptr_t value) {
     char type[8] = "";
     gt_python_type_name(gt_safe_word(value + GT_PY_TYPE), type, sizeof type);
-    return strcmp(type, "float") == 0 && gt_safe_word(value + FLOAT_VALUE);
+    return strcmp(type, "float") == 0 && gt_safe_word(value + GT_PY_FLOAT_VALUE);
 }
 
 static void add_options(uintptr_t defaults, char *out, size_t size) {

@@ -7,7 +7,8 @@
 
 enum answer { AN_INT, A_SIZE, TWO_SIZES };
 
-// Where the first answer goes, with the handle as argument 0. These are the ones that PyTorch calls.
+// Where the first answer goes, with the handle as argument 0. These are the ones that PyTorch
+// calls.
 static const struct {
     const char *pattern;
     int position;

@@ -111,6 +111,12 @@ static void compare_objects(const struct gt_python_layout *layout) {
     SAME(layout->compact_data, sizeof(PyCompactUnicodeObject));
 
     SAME(GT_PY_TYPE_NAME, offsetof(PyTypeObject, tp_name));
+    SAME(GT_PY_FLOAT_VALUE, offsetof(PyFloatObject, ob_fval));
+#if PY_MINOR_VERSION >= 12
+    SAME(GT_PY_INT_DIGITS, offsetof(PyLongObject, long_value.ob_digit));
+#else
+    SAME(GT_PY_INT_DIGITS, offsetof(PyLongObject, ob_digit));
+#endif
     SAME(GT_PY_TYPE_FLAGS, offsetof(PyTypeObject, tp_flags));
     SAME(GT_PY_FLAG_HEAP_TYPE, Py_TPFLAGS_HEAPTYPE);
     SAME(GT_PY_TYPE_DICT_OFFSET, offsetof(PyTypeObject, tp_dictoffset));

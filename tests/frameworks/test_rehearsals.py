@@ -147,7 +147,7 @@ model(*rows).backward()
 """
 
 
-def test_a_tower_that_was_not_reached_gives_no_projection_and_fit_measures_it(tmp_path):
+def test_a_tower_with_an_unseen_input_gives_no_projection_and_fit_measures_it(tmp_path):
     command = script(tmp_path, TOWERS, PYTHON, "import torch")
     answer = fit(tmp_path, "4G", *command, 1000, **SETTINGS)
     assert answer["verdict"]["kind"] == "out-of-memory" and "need_bytes" not in answer["verdict"]
