@@ -5,6 +5,7 @@
 enum {
     BRANCH_LENGTH = 8, // in layers
     HEAD_LENGTH = 4,
+    LONGEST_WAY_DOWN = 512,
     STEPS_OF_A_DECODER = 3,
     USUAL_TEXT = 128, // tokens, where a model takes a text beside its main input
     MERGED_PATCHES = 4,
@@ -173,7 +174,8 @@ static double rows_of_mirror(const struct flow *flow, const struct share *share)
     const struct share *first = flow->survey->shares.items;
     const struct share *nearest = NULL;
     double least_ratio = 0;
-    for (const struct share *down = first; down <= flow->first_widest; down++) {
+    for (const struct share *down = first;
+         down <= flow->first_widest && down - first < LONGEST_WAY_DOWN; down++) {
         double ratio = (double)down->layer->outputs / (double)share->layer->outputs;
         ratio = GT_MAX(ratio, 1 / ratio);
         if (is_filter(down) && (!nearest || ratio < least_ratio)) {
@@ -237,9 +239,11 @@ bool foresee_flow(struct survey *survey) {
     struct flow flow = flow_in(survey);
     struct index asides = {0}; // by outline, those with one row for each sample
     bool shows_growth = false;
+    bool lacks_strides = false;
     EACH(share, survey->shares) {
         uint64_t outline = gt_hash_bytes(0, share->outline, strlen(share->outline));
         foresee(&flow, share);
+        lacks_strides |= is_filter(share) && !share->has_run && !survey->model->has_geometry;
         if (!share->seen_rows && share->layer->kind != LAYER_TABLE && index_get(&asides, outline))
             share->rows = share->rows_in = flow.batch;
         if (is_aside(&flow, share)) {
@@ -253,5 +257,5 @@ bool foresee_flow(struct survey *survey) {
         flow.widest = GT_MAX(flow.widest, is_filter(share) ? share->layer->outputs : 0);
     }
     add_bulks(survey);
-    return !flow.narrows_again || shows_growth || has_way_down(&flow);
+    return !lacks_strides && (!flow.narrows_again || shows_growth || has_way_down(&flow));
 }

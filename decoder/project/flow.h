@@ -3,5 +3,5 @@
 
 #include "decoder/project/survey.h"
 
-// Fills in the rows and the bulk of every share. False if the maps grow in ways that nothing shows.
+// Fills in the rows and the bulk of every share. False if nothing shows how the maps change.
 bool foresee_flow(struct survey *survey);

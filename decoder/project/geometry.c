@@ -2,19 +2,23 @@
 
 enum { MOST_SIDES = 3 };
 
+// A subclass may have any name, but keeps that of its weight.
+static enum layer_kind kind_of(const struct layer *layer, const char *class_name) {
+    bool is_weight = strstr(either(layer->parameter, ""), "weight");
+    if (layer->shape.count < 2 || !is_weight || strstr(class_name, "Norm"))
+        return LAYER_OTHER;
+    if (layer->shape.count > 2)
+        return strstr(class_name, "Expert") ? LAYER_OTHER : LAYER_FILTER;
+    return strstr(class_name, "Embedding") ? LAYER_TABLE : LAYER_PRODUCT;
+}
+
 static void set_widths(struct layer *layer) {
     const char *name = either(layer->class_name, "");
     const uint64_t *dimensions = layer->shape.dimensions;
     layer->resize = layer->resize_after = 1;
     layer->depth = 1;
-    if (layer->shape.count > 2 && strstr(name, "Conv"))
-        layer->kind = LAYER_FILTER;
-    else if (layer->shape.count == 2 && strstr(name, "Embedding"))
-        layer->kind = LAYER_TABLE;
-    else if (layer->shape.count == 2 &&
-             (strstr(name, "Linear") || text_is(name, "Conv1D") || strstr(name, "Multihead")))
-        layer->kind = LAYER_PRODUCT;
-    else
+    layer->kind = kind_of(layer, name);
+    if (layer->kind == LAYER_OTHER)
         return;
     // Conv1D is GPT-2's linear layer.
     bool lies_across =
@@ -58,8 +62,9 @@ static void apply_own(struct layer *layer, const struct note *note) {
     } else if (text_is(note->text, "groups")) {
         *(is_transposed ? &layer->outputs : &layer->inputs) *= factor;
     } else if (text_is(note->text, "hidden_size") || text_is(note->text, "bidirectional")) {
+        layer->outputs = (layer->kind == LAYER_RECURRENT ? layer->outputs : 1) * factor;
+        layer->inputs = 0;
         layer->kind = LAYER_RECURRENT;
-        layer->outputs = GT_MAX(layer->outputs, (uint64_t)1) * factor;
     } else if (text_is(note->text, "num_layers")) {
         layer->depth = factor;
     }
@@ -71,10 +76,18 @@ void add_geometry(struct model *model, const struct trace *trace) {
         if (layer > model->layers.items)
             layer[-1].is_normed = layer->shape.count == 1;
     }
-    EACH(note, trace->notes) {
-        if (note->kind != GT_NOTE_GEOMETRY || !note->geometry.factor)
+    // A model that is built anew with other settings has the same instances, and the latest count.
+    struct index applied = {0};
+    for (size_t i = trace->notes.count; i-- > 0;) {
+        const struct note *note = &trace->notes.items[i];
+        if (note->kind != GT_NOTE_GEOMETRY)
             continue;
         uint64_t instance = note->geometry.instance;
+        uint64_t key = gt_hash_bytes(instance, note->text, strlen(note->text));
+        model->has_geometry = true;
+        if (!note->geometry.factor || index_get(&applied, key))
+            continue;
+        index_put(&applied, key, 1);
         struct layer *layer = layer_up_to(model, instance);
         if (!layer || layer->model != note_of(trace, instance, GT_NOTE_INSTANCE)->instance.model)
             continue;

@@ -41,10 +41,6 @@ static int in_order_of_walk(const void *left, const void *right) {
     return COMPARE(((const struct layer *)left)->instance, ((const struct layer *)right)->instance);
 }
 
-static uint64_t height_of(const struct layer *layer) {
-    return layer->kind == LAYER_PRODUCT ? layer->outputs : layer->shape.dimensions[0];
-}
-
 // Every block has a wide matrix, but only embeddings and the head have one row for each token.
 static uint64_t vocabulary_of(const struct model *model) {
     const struct layer *widest = NULL;
@@ -81,6 +77,7 @@ struct model model_on(struct attribution *attribution, const struct gt_snapshot 
                                   .class_name = module.text,
                                   .model_class =
                                       note_of(trace, module.instance.model, GT_NOTE_INSTANCE)->text,
+                                  .parameter = label.text,
                                   .shape = shape_of(trace, tensor->shape),
                                   .bytes = tensor->bytes,
                               });

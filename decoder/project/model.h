@@ -11,8 +11,9 @@ enum layer_kind { LAYER_OTHER, LAYER_TABLE, LAYER_PRODUCT, LAYER_FILTER, LAYER_R
 struct layer {
     uint64_t instance, model;
     const char *name, *class_name, *model_class;
-    struct shape shape; // of its largest parameter
-    uint64_t bytes;     // of that one
+    const char *parameter; // the name of its largest
+    struct shape shape;    // of that one
+    uint64_t bytes;
 
     enum layer_kind kind;
     uint64_t inputs, outputs; // 0 if they are not known
@@ -28,6 +29,7 @@ struct model {
     struct index shapes;       // of all parameters
     uint64_t vocabulary;       // the outputs of a head that is far wider than the rest; or 0
     uint64_t bytes, float32_bytes;
+    bool has_geometry; // the trace has the layers' strides
 };
 
 struct model model_on(struct attribution *attribution, const struct gt_snapshot *snapshot);
@@ -50,4 +52,9 @@ static inline uint64_t dimension_from_end(struct shape shape, size_t place) {
 // cuDNN keeps all those of a recurrent layer in one flat tensor.
 static inline bool has_matrix(const struct layer *layer) {
     return layer->shape.count > 1 || layer->kind == LAYER_RECURRENT;
+}
+
+// The rows of its matrix, which must have two dimensions.
+static inline uint64_t height_of(const struct layer *layer) {
+    return layer->kind == LAYER_PRODUCT ? layer->outputs : layer->shape.dimensions[0];
 }

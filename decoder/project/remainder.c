@@ -118,7 +118,8 @@ static struct share guess_at(const struct survey *survey, const struct share *sh
 }
 
 static bool is_head(const struct model *model, const struct layer *layer) {
-    return layer->kind == LAYER_PRODUCT && layer->outputs == model->vocabulary;
+    return layer->kind != LAYER_TABLE && layer->shape.count == 2 && model->vocabulary &&
+           height_of(layer) == model->vocabulary;
 }
 
 // A language model that ends with its last block uses its embedding as a head. In transformers,
@@ -131,6 +132,16 @@ static bool is_tied_head(const struct survey *survey, const struct layer *table)
     size_t start;
     size_t length;
     return find_block_number(last->name, &start, &length) && last->name[start + length];
+}
+
+// Without a text beside it, an image is classified as a whole.
+static double rows_of_head(const struct survey *survey, const struct share *head) {
+    bool has_text = false;
+    if (text_begins(survey->input.type, "int"))
+        return (double)elements_of(survey->input);
+    EACH(share, survey->shares)
+        has_text |= share->layer->kind == LAYER_TABLE;
+    return survey->input.count > 3 && !has_text ? (double)survey->input.dimensions[0] : head->rows;
 }
 
 static void find_logits(struct remainder *remainder, const struct survey *survey,
@@ -146,9 +157,7 @@ static void find_logits(struct remainder *remainder, const struct survey *survey
         if (!(is_training && is_tied_head(survey, share->layer)) &&
             (share->has_run || !is_head(survey->model, share->layer)))
             continue;
-        double rows =
-            text_begins(pass->input.type, "int") ? (double)elements_of(pass->input) : share->rows;
-        remainder->logits = rows * (double)survey->model->vocabulary;
+        remainder->logits = rows_of_head(survey, share) * (double)survey->model->vocabulary;
         remainder->logit_bytes = element_bytes_in(survey);
     }
 }
@@ -184,6 +193,7 @@ static bool reopen_earlier_tower(struct survey *survey) {
 }
 
 static void add_layers(struct remainder *remainder, const struct survey *survey, bool is_training) {
+    uint64_t unjudged = 0; // in bytes of weights
     EACH(share, survey->shares) {
         struct share judged;
         if (is_finished(survey, share) || is_head(survey->model, share->layer))
@@ -194,7 +204,10 @@ static void add_layers(struct remainder *remainder, const struct survey *survey,
         }
         judged = guess_at(survey, share, is_training);
         remainder->guessed += add_share(remainder, &judged, share);
+        if (is_training && !share->layer->outputs && !total_of(&judged.kept))
+            unjudged += share->layer->bytes;
     }
+    remainder->is_known &= unjudged <= survey->model->bytes / TOWER_SHARE;
 }
 
 struct remainder remainder_of(const struct model *model, const struct pass *pass,

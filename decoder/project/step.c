@@ -209,14 +209,17 @@ static size_t start_of_graph(const struct pass *pass) {
     return pass->length;
 }
 
-// Weights that no call has shown yet are another network's, such as a critic's, unless they are a
-// copy of these. All that can be guessed is that it keeps as much.
+// Weights that no call has shown yet are another network's, such as a critic's, unless they are
+// copies of these. All that can be guessed is that it keeps as much.
 static bool awaits_another_network(const struct step *step) {
-    const double alike = 0.01;
+    const double alike = 0.02;
     double seen = (double)step->model.bytes;
     double ratio = (step->base.of[PART_WEIGHTS] - seen) / GT_MAX(seen, 1.0);
-    return ratio > 1.0 / OF_LIKE_SIZE && ratio < OF_LIKE_SIZE &&
-           (ratio < 1 - alike || ratio > 1 + alike);
+    if (ratio <= 1.0 / OF_LIKE_SIZE || ratio >= OF_LIKE_SIZE)
+        return false;
+    // A copy may be in a type of half or twice the width.
+    double halves = 2 * ratio + alike;
+    return halves - (double)(int)halves > 2 * alike;
 }
 
 static void finish_training_pass(struct step *step, struct remainder remainder) {

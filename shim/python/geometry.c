@@ -6,20 +6,43 @@
 
 #include <string.h>
 
-enum { MOST_SIDES = 3, LARGEST_FACTOR = 1 << 16 };
+enum { MOST_SIDES = 3, LARGEST_FACTOR = 1 << 16, KEYS_REMEMBERED = 256 };
 
-// A class's name is one read, and an attribute many. So only likely classes are searched.
-static const struct {
-    const char *in_class, *attributes[3];
-} settings[] = {
-    {"Conv", {"stride", "groups"}},
-    {"Pool", {"stride"}},
-    {"Upsampl", {"scale_factor"}},
-    {"PixelShuffle", {"upscale_factor"}},
-    {"LSTM", {"hidden_size", "num_layers", "bidirectional"}},
-    {"GRU", {"hidden_size", "num_layers", "bidirectional"}},
-    {"RNN", {"hidden_size", "num_layers", "bidirectional"}},
+// A class's name is one read, and its attributes many. So only likely classes are searched.
+static const char *const classes[] = {"Conv", "Pool", "Upsampl", "PixelShuffle",
+                                      "LSTM", "GRU",  "RNN"};
+static const char *const settings[] = {
+    "stride",      "groups",     "scale_factor",  "upscale_factor",
+    "hidden_size", "num_layers", "bidirectional",
 };
+
+static bool is_likely(uintptr_t type) {
+    char name[64] = "";
+    gt_python_type_name(type, name, sizeof name);
+    for (size_t i = 0; i < GT_COUNT(classes); i++)
+        if (strstr(name, classes[i]))
+            return true;
+    return false;
+}
+
+// NULL for another attribute. Python keeps one copy of each name, so its text is read only once.
+static const char *setting_named(uintptr_t key) {
+    static struct {
+        uintptr_t key;
+        const char *setting;
+    } known[KEYS_REMEMBERED];
+    size_t at = gt_hash_pair(key, 0) % KEYS_REMEMBERED;
+    if (known[at].key != key) {
+        char name[24];
+        gt_python_text(key, name, sizeof name);
+        known[at].key = key;
+        known[at].setting = NULL;
+        for (size_t i = 0; i < GT_COUNT(settings); i++)
+            if (strcmp(name, settings[i]) == 0)
+                known[at].setting = settings[i];
+    }
+    return known[at].setting;
+}
 
 // True doubles. 1 for anything but a number of a likely size.
 static uint64_t factor_in(uintptr_t object) {
@@ -37,11 +60,7 @@ static uint64_t factor_in(uintptr_t object) {
     return real >= 1 && real <= LARGEST_FACTOR ? (uint64_t)real : 1;
 }
 
-static void note_setting(const struct gt_module_parts *parts, uint32_t instance, const char *name) {
-    uintptr_t value =
-        gt_python_item_named(gt_python_attributes_of(parts->module, parts->attributes), name);
-    if (!value)
-        return;
+static void note_setting(uint32_t instance, const char *name, uintptr_t value) {
     uintptr_t flags = gt_safe_word(gt_safe_word(value + GT_PY_TYPE) + GT_PY_TYPE_FLAGS);
     bool is_tuple = flags & GT_PY_FLAG_TUPLE;
     size_t sides = is_tuple ? GT_MIN(gt_safe_word(value + GT_PY_SIZE), (size_t)MOST_SIDES) : 0;
@@ -54,13 +73,13 @@ static void note_setting(const struct gt_module_parts *parts, uint32_t instance,
 }
 
 void gt_python_note_geometry(const struct gt_module_parts *parts, uint32_t instance) {
-    char class_name[64] = "";
-    gt_python_type_name(parts->type, class_name, sizeof class_name);
-    for (size_t i = 0; i < GT_COUNT(settings); i++) {
-        // A block may keep a copy of the stride of the layer inside it.
-        if (!strstr(class_name, settings[i].in_class) || gt_python_items_of(parts->children).count)
-            continue;
-        for (size_t k = 0; k < GT_COUNT(settings[i].attributes) && settings[i].attributes[k]; k++)
-            note_setting(parts, instance, settings[i].attributes[k]);
-    }
+    // A block may keep a copy of the stride of the layer inside it.
+    if (!is_likely(parts->type) || gt_python_items_of(parts->children).count)
+        return;
+    // This one says that a setting with no note is 1, and not unknown.
+    GT_INTERN(.kind = GT_NOTE_GEOMETRY, GT_NUMBERS(0));
+    struct gt_python_items items = gt_python_attributes_of(parts->module, parts->attributes);
+    for (uintptr_t key, value; gt_python_next_item(&items, &key, &value);)
+        if (setting_named(key))
+            note_setting(instance, setting_named(key), value);
 }

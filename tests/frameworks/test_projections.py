@@ -16,7 +16,8 @@ def train(folder, network, batch):
 
 
 @pytest.mark.parametrize(
-    "network", ["densenet", "mobilenet", "unet", "enlarger", "speech", "recurrent"]
+    "network",
+    ["densenet", "mobilenet", "unet", "enlarger", "speech", "recurrent", "sweep", "language"],
 )
 def test_the_advised_batch_fits_and_twice_as_much_does_not(tmp_path, network):
     assert not train(tmp_path, network, BATCH)

@@ -6,8 +6,10 @@ from rehearsing import caveat, fit, script
 from stand_ins import PYTHON
 
 ORDINARY = """
-import io, resource, yaml
+import importlib.util, io, resource
 torch.zeros(1, device="cuda")
+assert importlib.util.find_spec("yaml")
+import yaml
 def unknown(*shape):
     return torch.randn(shape, device="cuda")
 
@@ -15,7 +17,8 @@ for device in ("cpu", "cuda"):
     samples = torch.full((4,), 16384, dtype=torch.int16, device=device)
     assert (samples / 32768).tolist() == [0.5] * 4
     assert (samples.int() & 0xFFFFFFFF).dtype == torch.int32
-    assert (torch.tensor(0.001, dtype=torch.half, device=device) * 100000).item() < 101
+    scaled = torch.tensor(0.001, dtype=torch.half, device=device) * 100000
+    assert scaled.dtype == torch.half and 99 < scaled.item() < 101
 
 assert torch.stft(unknown(2, 16000), 400, window=unknown(400), return_complex=True).shape[1] == 201
 for name in ("qr", "svd", "eigh", "cholesky", "inv", "pinv"):

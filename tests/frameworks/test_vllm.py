@@ -33,7 +33,9 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize(("card", "workers", "fits"), [("l4", 1, True), ("t4", 1, False), ("2xt4", 2, True)])
+@pytest.mark.parametrize(
+    ("card", "workers", "fits"), [("l4", 1, True), ("t4", 1, False), ("2xt4", 2, True)]
+)
 def test_a_rehearsal_of_an_8b_model_with_its_workers(tmp_path, card, workers, fits):
     model = ROOT / "tests/corpus/common/vllm-long-context/model"
     command = [*script(tmp_path, GENERATING, PYTHON, "import sys"), model, workers]

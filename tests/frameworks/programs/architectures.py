@@ -91,17 +91,36 @@ def speech():
 
 
 class Recurrent(nn.Module):
-    def __init__(self):
+    def __init__(self, width):
         super().__init__()
-        self.first = nn.LSTM(64, 512, 3, batch_first=True, bidirectional=True)
-        self.second = nn.GRU(1024, 512, batch_first=True)
+        self.first = nn.LSTM(64, width, 3, batch_first=True, bidirectional=True)
+        self.second = nn.GRU(2 * width, width, batch_first=True)
 
     def forward(self, frames):
         return self.second(self.first(frames)[0])[0]
 
 
 def recurrent():
-    return Recurrent(), lambda: torch.randn(batch, 500, 64)
+    return Recurrent(512), lambda: torch.randn(batch, 500, 64)
+
+
+class Projection(nn.Linear):
+    """Its class does not say what it is."""
+
+
+def language():
+    blocks = [
+        nn.Sequential(Projection(512, 2048), nn.GELU(), Projection(2048, 512)) for _ in range(8)
+    ]
+    layers = nn.Embedding(16000, 512), *blocks, Projection(512, 16000), nn.LogSoftmax(-1)
+    return nn.Sequential(*layers), lambda: torch.randint(16000, (batch, 256))
+
+
+def sweep():
+    """A smaller model of the same class has run before."""
+    model = Recurrent(64)
+    model(torch.randn(1, 8, 64))
+    return recurrent()
 
 
 model, make_input = globals()[name]()
