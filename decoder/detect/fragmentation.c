@@ -11,7 +11,12 @@ void detect_fragmentation(const struct evidence *evidence, struct finding *findi
     uint64_t wanted = memory->request.bytes;
     if (!wants_device_memory(evidence) || !memory->pool.asked)
         return;
-    if (!wanted || idle < wanted || idle < memory->device.own / SMALLEST_SHARE)
+    if (!wanted || idle < memory->device.own / SMALLEST_SHARE)
+        return;
+    // That the idle and the free bytes would do only together takes a whole step to show.
+    struct load fullest = fullest_of(memory->step.loads);
+    bool step_fits = memory->step.is_whole && total_of(&fullest) <= (double)memory->step.room;
+    if (idle < wanted && !step_fits)
         return;
     if (memory->pool.knows_pieces && memory->pool.largest_piece >= wanted)
         return;

@@ -46,6 +46,8 @@ static const char *with_largest_holder(const char *sentence, const struct memory
     uint64_t bytes = by_layer ? memory->largest_layer.bytes : memory->roles[largest].bytes;
     if (!bytes || !memory->device.own)
         return sentence;
+    if (memory->request.bytes > memory->device.own)
+        return say("%s It asked for more than all that this process held.", sentence);
     double percent = 100.0 * (double)bytes / (double)memory->device.own;
     return say("%s The largest holder is %s, with %d%% of this process's memory.", sentence,
                by_layer ? memory->largest_layer.name : role_names[largest],
@@ -98,7 +100,7 @@ void write_out_of_memory(struct draft *draft) {
                                : with_largest_holder(say("%s ran out of room.", asker), memory);
     add_request(draft);
     add_reasons_for_doubt(draft);
-    if (memory->row.still_to_come)
+    if (memory->row.still_to_come && !memory->step.is_whole)
         add_fact(draft, say("The asker is block %u of %u. The %u before it hold %s, and it was "
                             "still growing.",
                             (unsigned)memory->row.block, (unsigned)memory->row.blocks,

@@ -9,6 +9,7 @@ enum {
     STEPS_OF_A_DECODER = 3,
     USUAL_TEXT = 128, // tokens, where a model takes a text beside its main input
     MERGED_PATCHES = 4,
+    KEYS_SHARE = 8,
 };
 
 struct flow {
@@ -143,9 +144,19 @@ static bool begins_second_input(const struct flow *flow, const struct share *sha
     return is_of_tokens(flow, table) || has_fewer_positions;
 }
 
+static bool begins_decoder(const struct flow *flow, const struct share *share) {
+    return flow->survey->model->label_length && flow->before &&
+           strstr(flow->before->layer->name, "encoder") &&
+           !strstr(flow->before->layer->name, "decoder") && strstr(share->layer->name, "decoder.");
+}
+
 static double rows_into(const struct flow *flow, const struct share *share) {
     const struct layer *layer = share->layer;
     struct shape input = flow->survey->input;
+    // It also keeps keys and values for the encoder's positions, which are a part of a block's
+    // share.
+    if (begins_decoder(flow, share))
+        return flow->batch * (double)flow->survey->model->label_length + flow->rows / KEYS_SHARE;
     if (begins_second_input(flow, share))
         return flow->batch * (double)GT_MIN(layer->shape.dimensions[0], (uint64_t)USUAL_TEXT);
     if (layer->kind == LAYER_TABLE && is_of_tokens(flow, layer))
@@ -209,7 +220,8 @@ static void foresee(const struct flow *flow, struct share *share) {
 static bool is_aside(const struct flow *flow, const struct share *share) {
     const struct layer *layer = share->layer;
     if (layer->kind == LAYER_TABLE)
-        return !is_of_tokens(flow, layer) && !begins_second_input(flow, share);
+        return begins_decoder(flow, share) ||
+               (!is_of_tokens(flow, layer) && !begins_second_input(flow, share));
     if (!layer->outputs)
         return true;
     if (!flow->before || is_in_head_of_filters(flow, share))

@@ -29,7 +29,8 @@ struct model {
     struct index shapes;       // of all parameters
     uint64_t vocabulary;       // the outputs of a head that is far wider than the rest; or 0
     uint64_t bytes, float32_bytes;
-    bool has_geometry; // the trace has the layers' strides
+    uint64_t label_length; // in tokens, or 0
+    bool has_geometry;     // the trace has the layers' strides
 };
 
 struct model model_on(struct attribution *attribution, const struct gt_snapshot *snapshot);

@@ -14,6 +14,8 @@ enum {
 
 // In elements, for each of its bulk: masks of dropout and copies in another layout come on top.
 static const double usually_kept = 1.15;
+// A ReLU keeps only its result, which is the next layer's input as well.
+static const double kept_without_norm = 0.75;
 
 typedef bool likeness(const struct share *earlier, const struct share *later);
 
@@ -105,11 +107,13 @@ static struct share guess_at(const struct survey *survey, const struct share *sh
     } else if (!judge_by_bulk(survey, share, are_namesakes, 1, &guess) &&
                !judge_by_bulk(survey, share, has_run_as_its_class, 2, &guess) && is_training &&
                layer->outputs) {
+        bool is_plain_filter = layer->kind == LAYER_FILTER && !layer->is_normed;
         size_t start;
         size_t length;
         enum part part =
             find_block_number(layer->name, &start, &length) ? PART_SAVED : PART_PASSING;
-        guess.kept.of[part] = share->bulk * element_bytes * usually_kept;
+        guess.kept.of[part] =
+            share->bulk * element_bytes * (is_plain_filter ? kept_without_norm : usually_kept);
     }
     // In the first block, the running layer's cache is all there is to go by.
     bool is_like_running = share != survey->running && are_twins(survey->running, share);
@@ -137,6 +141,10 @@ static bool is_tied_head(const struct survey *survey, const struct layer *table)
 // Without a text beside it, an image is classified as a whole.
 static double rows_of_head(const struct survey *survey, const struct share *head) {
     bool has_text = false;
+    // A waveform's labels are shorter than its frames, and each frame has logits.
+    bool is_waveform = survey->input.count == 2 && !text_begins(survey->input.type, "int");
+    if (survey->model->label_length && survey->input.count && !is_waveform)
+        return (double)survey->input.dimensions[0] * (double)survey->model->label_length;
     if (text_begins(survey->input.type, "int"))
         return (double)elements_of(survey->input);
     EACH(share, survey->shares)

@@ -13,12 +13,12 @@ enum {
     SOFTMAX_BYTES = 8,
 };
 
-enum { LARGE_SHARE = 10, OF_LIKE_SIZE = 4 };
+enum { LARGE_SHARE = 10, OF_LIKE_SIZE = 4, TRIAL_GROWTH = 4 };
 
 // Measured on the corpus: what PyTorch's allocator cannot pack, and how far a guess is off.
-static const double usual_margin = 0.10, margin_of_guesses = 0.25, widest_margin = 0.6;
+static const double usual_margin = 0.15, most_waste = 0.35, margin_of_guesses = 0.15;
 // With no graph, a few large tensors take turns, and each can miss the gap that another left.
-static const double margin_without_graph = 0.35;
+static const double margin_without_graph = 0.35, margin_of_maps = 0.5;
 
 struct step {
     struct attribution *attribution;
@@ -28,7 +28,8 @@ struct step {
     struct load base; // what was there before the pass
     load_list loads;  // without the base
     double gradients; // of all parameters that are trained
-    double guessed;   // the share of the activations that rests on a guess
+    double largest_to_come;
+    double guessed; // the share of the activations that rests on a guess
     bool is_training, is_whole;
 };
 
@@ -135,6 +136,9 @@ static bool follow_earlier_pass(struct step *step, const struct pass_log *log) {
                                     step->failure->last.device, NULL);
     double growth = growth_since(step, &earlier, false);
     if (!growth || !comes_by_the_failure(step, &earlier))
+        return false;
+    // A small input that only tried the model out says nothing about a backward pass.
+    if (log->builds_graph && !log->has_backward && growth > TRIAL_GROWTH)
         return false;
     double of_scores = growth_since(step, &earlier, true);
     of_scores = of_scores ? of_scores : GT_MAX(growth * growth, growth);
@@ -280,6 +284,7 @@ static void finish_forward_pass(struct step *step) {
     struct remainder remainder = remainder_of(&step->model, &step->pass, step->is_training);
     const struct life *refused = refused_of(step);
     step->is_whole = remainder.is_known;
+    step->largest_to_come = GT_MAX(remainder.largest, remainder.logits * sizeof(float));
     if (step->is_training) {
         finish_training_pass(step, remainder);
         return;
@@ -393,9 +398,15 @@ static void describe_room(struct projection *projection, const struct step *step
     projection->room = snapshot->level.tensor_bytes + idle + free_bytes;
     projection->outside =
         minus(snapshot->level.device_bytes, snapshot->level.tensor_bytes + idle) + untraced;
-    double packing = step->is_training ? GT_MAX(usual_margin, GT_MIN(waste, 2 * usual_margin))
-                                       : margin_without_graph;
-    projection->margin = GT_MIN(packing + margin_of_guesses * step->guessed, widest_margin);
+    // The gap that the largest tensor leaves is soon cut into, and then too small for the next.
+    struct load fullest = fullest_of(projection->loads);
+    double largest = GT_MAX(largest_activation(&step->pass), largest_of(&step->pass, PART_LOGITS));
+    double gap = GT_MAX(largest, step->largest_to_come) / GT_MAX(growing_part_of(&fullest), 1.0);
+    if (step->is_training)
+        projection->margin = GT_MIN(GT_MAX(usual_margin + gap / 2, waste), most_waste) +
+                             margin_of_guesses * step->guessed;
+    else
+        projection->margin = step->pass.input.count > 3 ? margin_of_maps : margin_without_graph;
 }
 
 struct projection project_step(struct attribution *attribution, const struct failure *failure,

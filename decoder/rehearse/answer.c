@@ -19,6 +19,9 @@ const char *outcome_title(const struct card *card, const struct fit_outcome *out
     if (outcome->fit == FIT_NO && outcome->is_lower_bound && outcome->need.bytes <= card->bytes)
         return say("%s: it needs more than the %s of %s", heading, capacity, card->name);
     const char *need = text_bytes(outcome->need.bytes);
+    if (outcome->fit == FIT_NO && outcome->need.bytes <= card->bytes)
+        return say("%s: it needs %s, but cannot pack that into the %s of %s", heading, need,
+                   capacity, card->name);
     return outcome->is_lower_bound
                ? say("%s: it needs at least %s, and %s has %s", heading, need, card->name, capacity)
                : say("%s: it needs %s, and %s has %s", heading, need, card->name, capacity);

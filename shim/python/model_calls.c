@@ -64,7 +64,8 @@ struct gt_python_arguments gt_python_arguments_of_call(uintptr_t frame) {
             arguments.first_tensor = value;
         offer(&arguments, value, true);
         arguments.is_generating |= names_a_cache(name);
-        arguments.has_labels |= strcmp(name, "labels") == 0 && is_tensor(value);
+        if (strcmp(name, "labels") == 0 && is_tensor(value))
+            arguments.labels = value;
     }
     while (!arguments.is_generating && (frame = gt_python_caller_of(frame)))
         arguments.is_generating = gt_python_frame_runs(frame, "generate");

@@ -12,7 +12,8 @@ struct gt_python_arguments {
     uintptr_t first_tensor; // or 0
     uintptr_t tensors[8];   // with those in tuples
     size_t tensor_count;
-    bool is_generating, has_labels;
+    uintptr_t labels; // or 0
+    bool is_generating;
 };
 
 struct gt_python_arguments gt_python_arguments_of_call(uintptr_t frame);

@@ -83,6 +83,12 @@ bool gt_class_is_generated(const char *name) {
     return strncmp(name, "GraphModule", strlen("GraphModule")) == 0;
 }
 
+bool gt_module_makes_a_weight(uintptr_t module) {
+    char name[24] = "";
+    gt_python_type_name(gt_safe_word(module + GT_PY_TYPE), name, sizeof name);
+    return strcmp(name, "ParametrizationList") == 0;
+}
+
 // A Python tensor, its TensorImpl and its StorageImpl each begin with 16 bytes of header; older
 // releases have a flag or a count before the pointer that follows.
 static uintptr_t first_pointer(uintptr_t object) {

@@ -18,6 +18,8 @@ struct gt_module_parts gt_module_parts_of(uintptr_t module);
 bool gt_child_is_wrapper(const char *name);
 // Nor is a class that a compiler made up.
 bool gt_class_is_generated(const char *name);
+// One that computes a weight, as weight_norm's does, is called while its model is being built.
+bool gt_module_makes_a_weight(uintptr_t module);
 // This process's part of a sharded tensor, or else the tensor itself.
 uintptr_t gt_shard_of_tensor(uintptr_t tensor);
 // Of that shard. A guess: a wrong one costs nothing, since a label counts only where a live tensor

@@ -1,5 +1,6 @@
 #include "shim/pools/torch/steps.h"
 
+#include "format/facts.h"
 #include "shim/base/lookup.h"
 #include "shim/file/notes.h"
 #include "shim/pools/torch/autograd.h"
@@ -12,6 +13,7 @@
 #include "shim/record/call.h"
 #include "shim/record/steps.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 static bool (*grad_mode)(void);
@@ -53,18 +55,31 @@ static void enter_phase(enum gt_phase phase, bool is_update) {
     gt_leave(thread, saved_errno);
 }
 
+// A decoder's length is that of its labels. Later passes are projected from earlier ones.
+static void note_length_of_labels(uintptr_t labels) {
+    enum { FIRST_PASSES = 4 };
+    if (GT_LOAD(gt_position.pass) >= FIRST_PASSES)
+        return;
+    struct gt_shape shape = gt_torch_describe(gt_impl_of_tensor(labels)).shape;
+    if (shape.type && shape.count == 2)
+        gt_fact(GT_FACT_LABEL_LENGTH, "%" PRIu64, (uint64_t)shape.dimensions[1]);
+}
+
 // A module with no weights and no input on the device, such as a transform of images, is no model.
 static void begin_pass(struct gt_thread *thread, struct gt_model_call call, uintptr_t frame) {
     gt_notes_lock();
     struct gt_python_arguments arguments = gt_python_arguments_of_call(frame);
     struct gt_torch_tensor input = gt_torch_describe(gt_impl_of_tensor(arguments.first_tensor));
-    bool is_model =
-        (arguments.first_tensor && !input.is_on_host) || gt_module_has_weights(call.module);
+    bool is_model = arguments.first_tensor ? !input.is_on_host || gt_module_has_weights(call.module)
+                                           : gt_module_has_weights(call.module) &&
+                                                 !gt_module_makes_a_weight(call.module);
     call.has_optimizer = gt_steps_wonder_about_optimizer() && gt_python_has_optimizer(frame);
     if (call.builds_graph && gt_python_is_evaluating(call.module))
         call.hints |= GT_PASS_IS_EVALUATING;
-    if (arguments.has_labels)
+    if (arguments.labels) {
         call.hints |= GT_PASS_HAS_LABELS;
+        note_length_of_labels(arguments.labels);
+    }
     call.input_data = gt_data_of_impl(gt_impl_of_tensor(arguments.first_tensor));
     gt_notes_unlock();
     for (size_t i = 0; call.builds_graph && i < arguments.tensor_count; i++) {
