@@ -12,3 +12,6 @@ static const char *const gt_rank_variables[] = {
     "HOROVOD_RANK", "PADDLE_TRAINER_ID", "SLURM_PROCID",
     "LOCAL_RANK",
 };
+
+// The passes whose labels are noted. Later ones are projected from earlier ones.
+enum { GT_LABELLED_PASSES = 4 };

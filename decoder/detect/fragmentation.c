@@ -4,6 +4,7 @@
 
 // Some idle bytes are always scattered; they are the cause only when they are many.
 enum { SMALLEST_SHARE = 10 };
+static const double beyond_doubt = 1.5; // of a projection, against the room
 
 void detect_fragmentation(const struct evidence *evidence, struct finding *finding) {
     const struct memory_evidence *memory = &evidence->memory;
@@ -16,7 +17,9 @@ void detect_fragmentation(const struct evidence *evidence, struct finding *findi
     // That the idle and the free bytes would do only together takes a whole step to show.
     struct load fullest = fullest_of(memory->step.loads);
     bool step_fits = memory->step.is_whole && total_of(&fullest) <= (double)memory->step.room;
-    if (idle < wanted && !step_fits)
+    bool step_is_far_too_large =
+        memory->step.is_whole && total_of(&fullest) > beyond_doubt * (double)memory->step.room;
+    if ((idle < wanted && !step_fits) || step_is_far_too_large)
         return;
     if (memory->pool.knows_pieces && memory->pool.largest_piece >= wanted)
         return;

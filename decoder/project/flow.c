@@ -62,7 +62,7 @@ static bool is_bottleneck(const struct flow *flow, const struct share *share) {
     return false;
 }
 
-// A decoder does, and a head narrows at once.
+// As a decoder does. A head narrows at once.
 static bool narrows_by_steps(const struct flow *flow) {
     const struct survey *survey = flow->survey;
     uint64_t narrowest = flow->first_widest->layer->outputs;
@@ -153,8 +153,7 @@ static bool begins_decoder(const struct flow *flow, const struct share *share) {
 static double rows_into(const struct flow *flow, const struct share *share) {
     const struct layer *layer = share->layer;
     struct shape input = flow->survey->input;
-    // It also keeps keys and values for the encoder's positions, which are a part of a block's
-    // share.
+    // The second term is for the keys and values that it makes of the encoder's result.
     if (begins_decoder(flow, share))
         return flow->batch * (double)flow->survey->model->label_length + flow->rows / KEYS_SHARE;
     if (begins_second_input(flow, share))
@@ -180,7 +179,7 @@ static double rows_into(const struct flow *flow, const struct share *share) {
                                          : flow->rows;
 }
 
-// A U-Net's way up mirrors its way down, however it lists and enlarges them. 0 if it has none.
+// A U-Net's way up mirrors its way down, however it lists its layers and enlarges its maps.
 static double rows_of_mirror(const struct flow *flow, const struct share *share) {
     const struct share *first = flow->survey->shares.items;
     const struct share *nearest = NULL;

@@ -2,7 +2,6 @@
 
 #include "decoder/names/modules.h"
 #include "decoder/project/geometry.h"
-#include "format/facts.h"
 
 enum { WIDE_HEAD = 4, LARGE_VOCABULARY = 8000, MOST_TABLES = 3 };
 
@@ -62,7 +61,7 @@ static uint64_t vocabulary_of(const struct model *model) {
 
 struct model model_on(struct attribution *attribution, const struct gt_snapshot *snapshot) {
     const struct trace *trace = attribution->process->trace;
-    struct model model = {.label_length = fact_number(trace, GT_FACT_LABEL_LENGTH)};
+    struct model model = {0};
     for (size_t i = 0; i < snapshot->tensor_count; i++) {
         const struct gt_tensor *tensor = &snapshot->tensors[i];
         const struct gt_account_key *key =

@@ -17,6 +17,8 @@ static const double usually_kept = 1.15;
 // A ReLU keeps only its result, which is the next layer's input as well.
 static const double kept_without_norm = 0.75;
 
+static const double most_bytes = 1e16;
+
 typedef bool likeness(const struct share *earlier, const struct share *later);
 
 static bool are_of_one_class(const struct share *a, const struct share *b) {
@@ -231,5 +233,7 @@ struct remainder remainder_of(const struct model *model, const struct pass *pass
                          (!is_opaque(refused) || survey.running->layer->kind == LAYER_RECURRENT);
     find_logits(&remainder, &survey, pass, is_training);
     add_layers(&remainder, &survey, is_training);
-    return remainder;
+    // A damaged trace can have any strides and widths. The test fails for a NaN too.
+    bool is_sane = total_of(&remainder.kept) + remainder.largest + remainder.logits < most_bytes;
+    return is_sane ? remainder : (struct remainder){0};
 }

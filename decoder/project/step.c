@@ -417,6 +417,8 @@ struct projection project_step(struct attribution *attribution, const struct fai
                         .failure = failure,
                         .model = model_on(attribution, &failure->holders),
                         .is_training = stage->builds_graph};
+    if (logs->current->hints & GT_PASS_HAS_LABELS && stage->pass <= GT_LABELLED_PASSES)
+        step.model.label_length = fact_number(attribution->process->trace, GT_FACT_LABEL_LENGTH);
     step.pass = pass_from(attribution, &step.model, logs->current, logs->count,
                           failure->last.device, &failure->last);
     // It may have begun with a frozen model.

@@ -55,10 +55,9 @@ static void enter_phase(enum gt_phase phase, bool is_update) {
     gt_leave(thread, saved_errno);
 }
 
-// A decoder's length is that of its labels. Later passes are projected from earlier ones.
+// A decoder's length is that of its labels.
 static void note_length_of_labels(uintptr_t labels) {
-    enum { FIRST_PASSES = 4 };
-    if (GT_LOAD(gt_position.pass) >= FIRST_PASSES)
+    if (GT_LOAD(gt_position.pass) >= GT_LABELLED_PASSES)
         return;
     struct gt_shape shape = gt_torch_describe(gt_impl_of_tensor(labels)).shape;
     if (shape.type && shape.count == 2)
