@@ -117,8 +117,8 @@ struct device_account account_for_device(subject_list subjects, const struct pro
     // The vendor's list leaves out other containers and whatever only draws. What is in use and not
     // this process's, or was in use before this process took anything, is somebody else's.
     uint64_t not_own = foreign;
-    if (measured)
-        not_own = minus(used, measured);
+    if (measured) // at another moment, perhaps, when the process held less
+        not_own = minus(used, GT_MAX(measured, account.own));
     else if (!has_no_context)
         not_own = totals->foreign_at_start;
     if (not_own > account.others + context_allowance)

@@ -238,7 +238,11 @@ static void add_bulks(struct survey *survey) {
         const struct layer *layer = share->layer;
         uint64_t width = layer->outputs || !next ? layer->outputs : next->layer->inputs;
         double result = share->rows * (double)width;
-        share->bulk = result + (next ? next->rows_in * (double)next->layer->inputs : result);
+        bool is_before_branch =
+            next && is_filter(share) && is_filter(next) && next->layer->inputs < width;
+        share->bulk =
+            result +
+            (next && !is_before_branch ? next->rows_in * (double)next->layer->inputs : result);
         if (next && is_filter(share) && layer->is_normed && next->rows_in < share->rows &&
             next->layer->inputs == layer->outputs)
             share->bulk *= 2;

@@ -182,24 +182,30 @@ static double add_share(struct remainder *remainder, const struct share *judged,
     return total_of(&remainder->kept) - before;
 }
 
-// A model need not run its towers in the order in which it lists them. Single layers that were
-// passed over are not used, or are run by the module around them. False if there is no telling how
-// large the tower's input is.
-static bool reopen_earlier_tower(struct survey *survey) {
-    uint64_t before_first_run = 0;
+// A model need not run its large parts in the order in which it lists them: a tower, or a U-Net's
+// way up. Single layers that were passed over are not used, or are run by the module around them.
+// False if there is no telling how large the part's input is.
+static bool reopen_parts_passed_over(struct survey *survey) {
     uint64_t all = 0;
-    struct share *first_run = NULL;
-    EACH(share, survey->shares) {
-        first_run = !first_run && share->has_run ? share : first_run;
-        uint64_t bytes = share->layer->kind == LAYER_TABLE ? 0 : share->layer->bytes;
-        all += bytes;
-        before_first_run += first_run ? 0 : bytes;
+    EACH(share, survey->shares)
+        all += share->layer->kind == LAYER_TABLE ? 0 : share->layer->bytes;
+    bool knows_input = true;
+    uint64_t bytes = 0;
+    struct share *begin = survey->shares.items;
+    for (struct share *share = begin; share <= survey->running; share++) {
+        if (!share->has_run) {
+            bytes += share->layer->kind == LAYER_TABLE ? 0 : share->layer->bytes;
+            continue;
+        }
+        bool is_large = bytes > all / TOWER_SHARE && share - begin > 1;
+        if (is_large && begin == survey->shares.items)
+            knows_input = begin->layer->kind == LAYER_TABLE;
+        for (; is_large && begin < share; begin++)
+            begin->is_awaited = true;
+        begin = share + 1;
+        bytes = 0;
     }
-    if (before_first_run <= all / TOWER_SHARE)
-        return true;
-    for (struct share *share = survey->shares.items; share < first_run; share++)
-        share->is_awaited = true;
-    return survey->shares.items[0].layer->kind == LAYER_TABLE;
+    return knows_input;
 }
 
 static void add_layers(struct remainder *remainder, const struct survey *survey, bool is_training) {
@@ -227,7 +233,7 @@ struct remainder remainder_of(const struct model *model, const struct pass *pass
     if (!survey.running)
         return remainder;
     const struct life *refused = &pass->lives.items[pass->lives.count - 1];
-    bool knows_inputs = reopen_earlier_tower(&survey);
+    bool knows_inputs = reopen_parts_passed_over(&survey);
     // What another fused layer keeps cannot be told from the plain bytes that it asks for.
     remainder.is_known = foresee_flow(&survey) && knows_inputs && !survey.has_looped &&
                          (!is_opaque(refused) || survey.running->layer->kind == LAYER_RECURRENT);

@@ -280,10 +280,20 @@ static void finish_inference(struct step *step, struct remainder remainder) {
         load->of[PART_CACHE] = cache;
 }
 
+// As autograd.grad does with create_graph. Nothing says how many more derivatives will follow.
+static bool takes_derivatives(const struct step *step) {
+    EACH(life, step->pass.lives) {
+        const struct stack *stack = origin_of(step->attribution, life->site)->stack;
+        if (life->is_saved && stack && stack->is_of_backward)
+            return true;
+    }
+    return false;
+}
+
 static void finish_forward_pass(struct step *step) {
     struct remainder remainder = remainder_of(&step->model, &step->pass, step->is_training);
     const struct life *refused = refused_of(step);
-    step->is_whole = remainder.is_known;
+    step->is_whole = remainder.is_known && !takes_derivatives(step);
     step->largest_to_come = GT_MAX(remainder.largest, remainder.logits * sizeof(float));
     if (step->is_training) {
         finish_training_pass(step, remainder);

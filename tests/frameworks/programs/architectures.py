@@ -119,7 +119,7 @@ def language():
 def sweep():
     """A smaller model of the same class has run before."""
     model = Recurrent(64)
-    model(torch.randn(1, 8, 64))
+    model(torch.randn(batch, 500, 64)[:1]).mean().backward()
     return recurrent()
 
 
