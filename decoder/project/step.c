@@ -263,7 +263,10 @@ static void finish_inference(struct step *step, struct remainder remainder) {
     double largest = GT_MAX(largest_activation(&step->pass), remainder.largest);
     add_next_temporaries(step, &(struct load){0});
     struct load wider = {0};
-    wider.of[PART_PASSING] = 3 * largest;
+    // A layer's input and result, and what a shortcut holds. Plain stacks, as on waveforms, have
+    // none.
+    bool is_plain = step->pass.input.count == 2 && !text_begins(step->pass.input.type, "int");
+    wider.of[PART_PASSING] = (is_plain ? 2.5 : 3) * largest;
     PUSH(step->loads, wider);
     // To generate, only the last token's are needed.
     if (step->failure->holders.level.stage.phase == GT_PHASE_FORWARD) {
