@@ -37,7 +37,7 @@ def test_a_ring_far_too_small_keeps_the_answer(tracer, tmp_path, ring):
     run = tracer.case(
         "threads", CALLS, tmp_path / "counts", binary="hazards", GPUTRACE_RING_SIZE=ring
     )
-    assert run.report["processes"][0]["dropped"] > CALLS / 10  # how many varies with timing
+    assert run.report["processes"][0]["dropped"] > CALLS / 4
     assert (run.device["peak_bytes"], run.device["live_bytes"]) == (8 * GIB + 8 * MIB, 8 * MIB)
     assert run.holders() == {"reach_the_peak": 8 * GIB, "keep_for_ever": 8 * MIB}
     assert run.holders("--at", "end") == {"keep_for_ever": 8 * MIB}
