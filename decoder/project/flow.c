@@ -92,7 +92,7 @@ static struct flow flow_in(const struct survey *survey) {
 }
 
 static double rows_of_input(struct shape input, const struct layer *first) {
-    if (text_begins(input.type, "int") || input.count < 2)
+    if (holds_tokens(input) || input.count < 2)
         return (double)elements_of(input);
     uint64_t width = first->kind == LAYER_FILTER ? first->inputs : dimension_from_end(input, 1);
     return (double)elements_of(input) / (double)GT_MAX(width, (uint64_t)1);
@@ -129,19 +129,14 @@ static bool is_in_head_of_filters(const struct flow *flow, const struct share *s
     return true;
 }
 
-static bool is_of_tokens(const struct flow *flow, const struct layer *table) {
-    return table->shape.dimensions[0] == flow->survey->model->vocabulary;
-}
-
 // A text beside images or sound, whose shape is not recorded.
 static bool begins_second_input(const struct flow *flow, const struct share *share) {
     const struct layer *table = share->layer;
-    if (table->kind != LAYER_TABLE || share->has_run ||
-        text_begins(flow->survey->input.type, "int"))
+    if (table->kind != LAYER_TABLE || share->has_run || holds_tokens(flow->survey->input))
         return false;
     bool has_fewer_positions =
         strstr(table->name, "pos") && flow->batch * (double)table->shape.dimensions[0] < flow->rows;
-    return is_of_tokens(flow, table) || has_fewer_positions;
+    return is_table_of_tokens(flow->survey->model, table) || has_fewer_positions;
 }
 
 static bool begins_decoder(const struct flow *flow, const struct share *share) {
@@ -158,7 +153,7 @@ static double rows_into(const struct flow *flow, const struct share *share) {
         return flow->batch * (double)flow->survey->model->label_length + flow->rows / KEYS_SHARE;
     if (begins_second_input(flow, share))
         return flow->batch * (double)GT_MIN(layer->shape.dimensions[0], (uint64_t)USUAL_TEXT);
-    if (layer->kind == LAYER_TABLE && is_of_tokens(flow, layer))
+    if (is_table_of_tokens(flow->survey->model, layer))
         return rows_of_input(input, layer);
     if (!flow->before ||
         (is_filter(share) && input.count > 3 && layer->inputs == input.dimensions[1]))
@@ -219,8 +214,8 @@ static void foresee(const struct flow *flow, struct share *share) {
 static bool is_aside(const struct flow *flow, const struct share *share) {
     const struct layer *layer = share->layer;
     if (layer->kind == LAYER_TABLE)
-        return begins_decoder(flow, share) ||
-               (!is_of_tokens(flow, layer) && !begins_second_input(flow, share));
+        return begins_decoder(flow, share) || (!is_table_of_tokens(flow->survey->model, layer) &&
+                                               !begins_second_input(flow, share));
     if (!layer->outputs)
         return true;
     if (!flow->before || is_in_head_of_filters(flow, share))

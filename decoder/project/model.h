@@ -45,6 +45,19 @@ static inline uint64_t elements_of(struct shape shape) {
     return elements;
 }
 
+static inline bool holds_tokens(struct shape input) {
+    return text_begins(input.type, "int");
+}
+
+// A row of real numbers for each sample: a waveform, or a table's features.
+static inline bool holds_plain_rows(struct shape input) {
+    return input.count == 2 && !holds_tokens(input);
+}
+
+static inline bool is_table_of_tokens(const struct model *model, const struct layer *layer) {
+    return layer->kind == LAYER_TABLE && layer->shape.dimensions[0] == model->vocabulary;
+}
+
 // Counted from the end: 1 is the last. 0 if there is none.
 static inline uint64_t dimension_from_end(struct shape shape, size_t place) {
     return shape.count >= place ? shape.dimensions[shape.count - place] : 0;

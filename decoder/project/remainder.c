@@ -131,8 +131,7 @@ static bool is_head(const struct model *model, const struct layer *layer) {
 // A language model that ends with its last block uses its embedding as a head. In transformers,
 // one whose class ends in "Model" has no head.
 static bool is_tied_head(const struct survey *survey, const struct layer *table) {
-    if (table->kind != LAYER_TABLE || text_matches("*Model", table->model_class) ||
-        table->shape.dimensions[0] != survey->model->vocabulary)
+    if (!is_table_of_tokens(survey->model, table) || text_matches("*Model", table->model_class))
         return false;
     const struct layer *last = survey->shares.items[survey->shares.count - 1].layer;
     size_t start;
@@ -144,10 +143,9 @@ static bool is_tied_head(const struct survey *survey, const struct layer *table)
 static double rows_of_head(const struct survey *survey, const struct share *head) {
     bool has_text = false;
     // A waveform's labels are shorter than its frames, and each frame has logits.
-    bool is_waveform = survey->input.count == 2 && !text_begins(survey->input.type, "int");
-    if (survey->model->label_length && survey->input.count && !is_waveform)
+    if (survey->model->label_length && survey->input.count && !holds_plain_rows(survey->input))
         return (double)survey->input.dimensions[0] * (double)survey->model->label_length;
-    if (text_begins(survey->input.type, "int"))
+    if (holds_tokens(survey->input))
         return (double)elements_of(survey->input);
     EACH(share, survey->shares)
         has_text |= share->layer->kind == LAYER_TABLE;

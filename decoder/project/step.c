@@ -265,8 +265,7 @@ static void finish_inference(struct step *step, struct remainder remainder) {
     struct load wider = {0};
     // A layer's input and result, and what a shortcut holds. Plain stacks, as on waveforms, have
     // none.
-    bool is_plain = step->pass.input.count == 2 && !text_begins(step->pass.input.type, "int");
-    wider.of[PART_PASSING] = (is_plain ? 2.5 : 3) * largest;
+    wider.of[PART_PASSING] = (holds_plain_rows(step->pass.input) ? 2.5 : 3) * largest;
     PUSH(step->loads, wider);
     // To generate, only the last token's are needed.
     if (step->failure->holders.level.stage.phase == GT_PHASE_FORWARD) {
@@ -395,8 +394,7 @@ static void describe_tensors(struct projection *projection, const struct step *s
     struct shape input = step->pass.input;
     projection->blocks = blocks.map.count;
     projection->batch = input.count > 1 ? input.dimensions[0] : 0;
-    projection->length =
-        input.count == 2 && text_begins(input.type, "int") ? input.dimensions[1] : 0;
+    projection->length = input.count == 2 && holds_tokens(input) ? input.dimensions[1] : 0;
     projection->is_training = step->is_training;
     projection->is_checkpointed = step->pass.is_checkpointed;
     projection->is_in_float32 = step->model.float32_bytes > step->model.bytes / 4 * 3;

@@ -79,7 +79,9 @@ void gt_python_note_geometry(const struct gt_module_parts *parts, uint32_t insta
     // This one says that a setting with no note is 1, and not unknown.
     GT_INTERN(.kind = GT_NOTE_GEOMETRY, GT_NUMBERS(0));
     struct gt_python_items items = gt_python_attributes_of(parts->module, parts->attributes);
-    for (uintptr_t key, value; gt_python_next_item(&items, &key, &value);)
-        if (setting_named(key))
-            note_setting(instance, setting_named(key), value);
+    for (uintptr_t key, value; gt_python_next_item(&items, &key, &value);) {
+        const char *setting = setting_named(key);
+        if (setting)
+            note_setting(instance, setting, value);
+    }
 }
