@@ -21,6 +21,10 @@ static const char *const settings[][2] = {
     {"CLEARML_OFFLINE_MODE", "1"},
     {"DO_NOT_TRACK", "1"},
     {"HF_HUB_DISABLE_TELEMETRY", "1"},
+    {"ORT_DISABLE_TELEMETRY", "1"},
+    // Stand-ins have no version, and a tuner cannot compare results that were not computed.
+    {"JAX_SKIP_CUDA_CONSTRAINTS_CHECK", "1"},
+    {"TF_CUDNN_USE_AUTOTUNE", "0"},
     // Workers meet on this machine.
     {"VLLM_HOST_IP", "127.0.0.1"},
     {"GLOO_SOCKET_IFNAME", "lo"},
@@ -107,6 +111,7 @@ void rehearsal_enter(const struct rehearsal *rehearsal) {
     if (!rehearsal->sandbox.has_network && getenv("MASTER_ADDR"))
         setenv("MASTER_ADDR", "127.0.0.1", 1);     // or it could join a real job
     setenv("VLLM_USE_FLASHINFER_SAMPLER", "0", 0); // it takes minutes to compile, each time anew
+    setenv("XLA_FLAGS", text("--xla_gpu_autotune_level=0 %s", either(getenv("XLA_FLAGS"), "")), 1);
     if (rehearsal->may_overdraw)
         setenv("GPUSIM_SPILL", "64T", 1);
     describe_cards(&rehearsal->card);

@@ -109,6 +109,21 @@ int cuDeviceGetName(char *name, int size, int device) {
     return 0;
 }
 
+SIM_EXPORT int cuDeviceGetPCIBusId(char *id, int size, int device) {
+    ENTER_ON(device);
+    snprintf(id, (size_t)size, "0000:%02x:00.0", device + 1);
+    return 0;
+}
+
+SIM_EXPORT int cuCtxGetStreamPriorityRange(int *least, int *greatest) {
+    ENTER(NEEDS_CONTEXT);
+    if (least)
+        *least = 0;
+    if (greatest)
+        *greatest = -5;
+    return 0;
+}
+
 int cuDeviceGetUuid(uint8_t *uuid, int device) {
     ENTER_ON(device);
     sim_uuid(&devices[device], uuid);

@@ -97,6 +97,24 @@ SUCCEEDS(cuStreamQuery)
 SUCCEEDS(cuStreamQuery_ptsz)
 SUCCEEDS(cuStreamWaitEvent)
 
+// Every stream is idle. The function may call the driver, so it runs outside the lock.
+SIM_EXPORT int cuLaunchHostFunc(void *stream, void (*function)(void *), void *data) {
+    if (!capture_of(stream))
+        function(data);
+    return 0;
+}
+
+SIM_EXPORT int cuStreamAddCallback(void *stream, void (*function)(void *, int, void *),
+                                   void *data) {
+    function(stream, 0, data);
+    return 0;
+}
+
+SIM_EXPORT int cuGraphCreate(void **graph) {
+    ENTER(NEEDS_INIT);
+    return (*graph = calloc(1, sizeof(struct graph))) ? 0 : OUT_OF_MEMORY;
+}
+
 static int begin_capture(void *stream) {
     static uint64_t last_id;
     if ((uintptr_t)stream < FIRST_REAL_STREAM || capture_of(stream))
