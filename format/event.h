@@ -45,6 +45,8 @@ enum gt_op {
     GT_OP_KEPT = 38,         // a variable of the program keeps a tensor alive
     GT_OP_INPUT = 39,        // a model is called with a view of a live tensor
     GT_OP_UPLOAD = 40,       // a thread fills the block that it has just taken, from the host
+    GT_OP_SEGMENT = 41,      // the memory at an address is a framework's pool's
+    GT_OP_POOL_CLEAR = 42,   // all blocks of such a pool are given back
     GT_OP_COUNT = 64,        // room for later operations, which readers pass over
 };
 
@@ -139,7 +141,7 @@ static inline uint64_t gt_event_obtained(const struct gt_event *event) {
     return event->extra && !event->code ? event->extra : event->bytes;
 }
 
-// Of a tensor's allocation, free or refusal, and of POOL_LIMIT.
+// Of a tensor's allocation, free or refusal, and of POOL_LIMIT, SEGMENT and POOL_CLEAR.
 static inline uint8_t gt_event_pool(const struct gt_event *event) {
     return (uint8_t)(event->object % GT_POOL_LIMIT);
 }

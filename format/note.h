@@ -51,6 +51,7 @@ enum gt_scope_kind {
     GT_SCOPE_PARAMETER = 5, // a label: the tensor is a parameter of the instance
     GT_SCOPE_BUFFER = 6,    // a label: the instance holds the tensor in another way
     GT_SCOPE_BACKWARD = 7,  // a backward pass: the Python frames are those of its forward pass
+    GT_SCOPE_OPERATOR = 8,  // what a framework is computing, which says nothing of where
 };
 
 enum {

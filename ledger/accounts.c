@@ -34,7 +34,8 @@ int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_k
     uint64_t found = gt_map_get(&accounts->by_key, packed);
     if (GT_LIKELY(found))
         return (int64_t)found - 1;
-    if (key->device >= GT_DEVICE_SLOTS || accounts->count == GT_ACCOUNT_LIMIT ||
+    if (key->device >= GT_DEVICE_SLOTS || key->pool >= GT_POOL_LIMIT ||
+        accounts->count == GT_ACCOUNT_LIMIT ||
         !gt_accounts_device(accounts, (uint8_t)key->device) ||
         !gt_array_grow(&accounts->items, accounts->count, sizeof *accounts->items) ||
         !grow_bits(&accounts->emptied, accounts->count) ||
@@ -43,6 +44,15 @@ int64_t gt_accounts_open(struct gt_accounts *accounts, const struct gt_account_k
         return GT_NO_ACCOUNT;
     accounts->items[accounts->count].key = *key;
     return (int64_t)accounts->count++;
+}
+
+static inline void change_pool(const struct gt_account_key *key, struct gt_device_totals *totals,
+                               uint64_t delta) {
+    struct gt_pool_totals *pool = &totals->pools[key->pool];
+    pool->live += delta;
+    pool->peak = GT_MAX(pool->peak, pool->live);
+    if (!(key->flags & GT_ACCOUNT_SEGMENT))
+        totals->now.tensor_bytes += delta;
 }
 
 static inline void change(struct gt_account *account, struct gt_device_totals *totals,
@@ -61,7 +71,7 @@ static inline void change(struct gt_account *account, struct gt_device_totals *t
     else if (account->key.kind == GT_MEMORY_ADDRESSES)
         totals->now.reserved_addresses += delta;
     else if (account->key.kind == GT_MEMORY_TENSOR && !(account->key.flags & GT_ACCOUNT_UNBACKED))
-        totals->now.tensor_bytes += delta;
+        change_pool(&account->key, totals, delta);
 }
 
 void gt_accounts_mark(struct gt_device_totals *totals, enum gt_watch watch, uint64_t time) {

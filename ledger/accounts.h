@@ -18,6 +18,7 @@ enum gt_account_flag {
     GT_ACCOUNT_GRAPH = 1,    // taken during a capture, or inside memory that was
     GT_ACCOUNT_UNBACKED = 2, // tensors whose memory is unmapped; they count towards no total
     GT_ACCOUNT_GRADIENT = 4, // of the parameter that is its label
+    GT_ACCOUNT_SEGMENT = 8,  // blocks of one pool that are segments of another
 };
 
 // What has been done with some block of an account.
@@ -41,7 +42,7 @@ struct gt_account {
     struct {
         uint64_t bytes, epoch;
     } watched[GT_WATCH_COUNT];
-    uint64_t hosts_tensors;
+    uint64_t hosts_tensors; // the pool whose segments it holds, plus 1
     uint64_t most_blocks, most_bytes;
     uint64_t first_work, last_rise_work; // the work clock at the first block and at most_blocks
     uint64_t first_frees, last_rise_frees;
@@ -71,6 +72,12 @@ struct gt_level {
     struct gt_stage stage;
 };
 
+// The blocks that one pool has handed out on one device.
+struct gt_pool_totals {
+    uint64_t live, peak;
+    uint64_t limit; // 0 if it has none
+};
+
 struct gt_device_totals {
     uint64_t device;
     uint64_t allocations, first_time;
@@ -78,6 +85,7 @@ struct gt_device_totals {
     uint64_t epochs[GT_WATCH_COUNT];
     struct gt_level now;
     struct gt_level watched[GT_WATCH_COUNT];
+    struct gt_pool_totals pools[GT_POOL_LIMIT];
 };
 
 struct gt_holding {
@@ -138,6 +146,12 @@ bool gt_snapshot_will_do(const struct gt_snapshot *snapshot, const struct gt_acc
                          uint8_t device);
 void gt_snapshot_deinit(struct gt_snapshot *snapshot);
 void gt_accounts_deinit(struct gt_accounts *accounts);
+
+// A block of a pool that has memory behind it, and is no segment of another pool.
+static inline bool gt_account_has_tensors(const struct gt_account_key *key) {
+    return key->kind == GT_MEMORY_TENSOR &&
+           !(key->flags & (GT_ACCOUNT_UNBACKED | GT_ACCOUNT_SEGMENT));
+}
 
 static inline bool gt_level_is_higher(const struct gt_level *level, const struct gt_level *other) {
     return level->device_bytes > other->device_bytes ||

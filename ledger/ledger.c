@@ -69,7 +69,9 @@ static void mark_segments(struct gt_ledger *ledger, const struct gt_block *tenso
     }
     for (const struct gt_span *span;
          possible->count && (span = gt_spans_find(possible, tensor->key, tensor->bytes));) {
-        ledger->accounts.items[span->account].hosts_tensors = true;
+        struct gt_account *host = &ledger->accounts.items[span->account];
+        if (!host->hosts_tensors)
+            host->hosts_tensors = tensor->pool + 1U;
         gt_spans_remove(possible, span->address);
     }
 }
@@ -89,7 +91,7 @@ static void remove_tensor(struct gt_ledger *ledger, uint64_t link) {
     gt_tensors_remove(&ledger->tensors, &ledger->accounts, link);
 }
 
-static void release(struct gt_ledger *ledger, struct gt_block *block) {
+void gt_ledger_release(struct gt_ledger *ledger, struct gt_block *block) {
     struct gt_block old = *block;
     uint64_t flags = key_of(ledger, block)->flags;
     gt_blocks_remove(&ledger->blocks, block);
@@ -116,7 +118,7 @@ static struct gt_block *insert(struct gt_ledger *ledger, struct gt_block block) 
     bool is_new;
     struct gt_block *slot = gt_blocks_insert(&ledger->blocks, &block, &is_new);
     if (slot && !is_new) {
-        release(ledger, slot);
+        gt_ledger_release(ledger, slot);
         slot = gt_blocks_insert(&ledger->blocks, &block, &is_new);
     }
     if (slot)
@@ -194,6 +196,7 @@ static void allocate(struct gt_ledger *ledger, const struct gt_event *event) {
     if (is_tensor) {
         ledger->highest_pool = GT_MAX(ledger->highest_pool, key.pool);
         mark_segments(ledger, &block);
+        gt_pools_note_block(&ledger->pools, &block);
     } else if (gt_kind_is_device(event->kind) && block.space == GT_SPACE_ADDRESS) {
         index_by_address(ledger, &block);
     }
@@ -221,7 +224,7 @@ static void free_block(struct gt_ledger *ledger, const struct gt_event *event) {
                       sizeof *ledger->pending_frees))
         ledger->pending_frees[ledger->pending_free_count++] =
             (struct gt_pending_free){.tid = event->tid, .block = *block};
-    release(ledger, block);
+    gt_ledger_release(ledger, block);
 }
 
 static void end_pending_free(struct gt_ledger *ledger, size_t at, bool has_failed) {
@@ -245,7 +248,7 @@ static void settle_free(struct gt_ledger *ledger, const struct gt_event *event) 
     }
 }
 
-static void move(struct gt_ledger *ledger, struct gt_block *block, struct gt_account_key key) {
+void gt_ledger_move(struct gt_ledger *ledger, struct gt_block *block, struct gt_account_key key) {
     int64_t account = gt_accounts_open(&ledger->accounts, &key);
     if (account == GT_NO_ACCOUNT) {
         ledger->failed = true;
@@ -282,7 +285,7 @@ static void set_tensor_backing(struct gt_ledger *ledger, const struct gt_event *
             ledger->unbacked_tensors--;
         else
             ledger->unbacked_tensors++;
-        move(ledger, block, key);
+        gt_ledger_move(ledger, block, key);
     }
 }
 
@@ -314,7 +317,7 @@ static void unmap(struct gt_ledger *ledger, const struct gt_event *event) {
             break;
         located.device = (uint8_t)key_of(ledger, mapping)->device;
         done += mapping->bytes;
-        release(ledger, mapping);
+        gt_ledger_release(ledger, mapping);
     }
     set_tensor_backing(ledger, &located, false);
 }
@@ -353,7 +356,7 @@ static void destroy_context(struct gt_ledger *ledger, const struct gt_event *eve
     for (size_t i = 0; i < ledger->blocks.capacity; i++)
         while (dies_with_context(ledger, &ledger->blocks.slots[i], event)) {
             ledger->accounts.items[ledger->blocks.slots[i].account].lost_with_context++;
-            release(ledger, &ledger->blocks.slots[i]);
+            gt_ledger_release(ledger, &ledger->blocks.slots[i]);
         }
 }
 
@@ -372,7 +375,7 @@ static void label(struct gt_ledger *ledger, const struct gt_event *event) {
     if (block) {
         struct gt_account_key key = *key_of(ledger, block);
         key.label = event->object;
-        move(ledger, block, key);
+        gt_ledger_move(ledger, block, key);
     }
 }
 
@@ -389,7 +392,7 @@ static void label_gradient(struct gt_ledger *ledger, const struct gt_event *even
     struct gt_account_key key = *key_of(ledger, block);
     key.label = parameter ? key_of(ledger, parameter)->label : 0;
     key.flags |= GT_ACCOUNT_GRADIENT;
-    move(ledger, block, key);
+    gt_ledger_move(ledger, block, key);
 }
 
 // The first to save a tensor is the last to let it go.
@@ -497,6 +500,15 @@ void gt_ledger_apply(struct gt_ledger *ledger, const struct gt_event *event) {
     case GT_OP_CONTEXT_DESTROY:
         destroy_context(ledger, event);
         break;
+    case GT_OP_SEGMENT:
+        gt_pools_add_segment(ledger, event);
+        break;
+    case GT_OP_POOL_CLEAR:
+        gt_pools_clear(ledger, event);
+        break;
+    case GT_OP_POOL_LIMIT:
+        gt_pools_set_limit(ledger, event);
+        break;
     case GT_OP_LABEL:
         label(ledger, event);
         break;
@@ -541,6 +553,7 @@ void gt_ledger_deinit(struct gt_ledger *ledger) {
     gt_history_deinit(&ledger->history);
     gt_tensors_deinit(&ledger->tensors);
     gt_rounds_deinit(&ledger->rounds);
+    gt_pools_deinit(&ledger->pools);
     free(ledger->pending_frees);
     gt_spans_deinit(&ledger->graph_spans);
     gt_spans_deinit(&ledger->possible_segments);

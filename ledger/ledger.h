@@ -5,6 +5,7 @@
 #include "ledger/blocks.h"
 #include "ledger/growth.h"
 #include "ledger/history.h"
+#include "ledger/pools.h"
 #include "ledger/spans.h"
 #include "ledger/tensors.h"
 
@@ -27,6 +28,7 @@ struct gt_ledger {
     // only from the first tensor on, so a program without a pool pays nothing for it.
     struct gt_spans possible_segments;
     bool has_seen_tensors;
+    struct gt_pools pools;
     uint64_t highest_pool;
     uint64_t next_serial, unbacked_tensors, time;
     bool failed; // past a limit, or out of memory: the figures are incomplete
@@ -38,6 +40,9 @@ void gt_ledger_apply(struct gt_ledger *ledger, const struct gt_event *event);
 struct gt_block *gt_ledger_block_of(const struct gt_ledger *ledger, const struct gt_event *event);
 // The live tensor that begins at an address, in whichever pool; or NULL.
 struct gt_block *gt_ledger_tensor_at(const struct gt_ledger *ledger, uint64_t address);
+// For ledger/pools.c: these give a live block back, and put it into another account.
+void gt_ledger_release(struct gt_ledger *ledger, struct gt_block *block);
+void gt_ledger_move(struct gt_ledger *ledger, struct gt_block *block, struct gt_account_key key);
 // Call after the last event: restores frees that never returned and closes the history.
 void gt_ledger_finish(struct gt_ledger *ledger);
 void gt_ledger_deinit(struct gt_ledger *ledger);

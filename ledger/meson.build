@@ -5,6 +5,7 @@ common_sources += files(
   'growth.c',
   'history.c',
   'ledger.c',
+  'pools.c',
   'spans.c',
   'summary.c',
   'summary_codec.c',

@@ -24,6 +24,7 @@ enum row_kind {
     ROW_DEVICE_TENSORS = 16,
     ROW_FREED_TENSOR = 17, // a device, a watch, and a tensor that was live at that peak
     ROW_KEPT_GROWTH = 18,  // of the event before it: the rounds so far, and a growth
+    ROW_POOL = 19,         // a device, a pool, its peak and its limit
 };
 
 enum { ROW_WORDS = 32, EVENT_WORDS = sizeof(struct gt_event) / 8 };
@@ -101,6 +102,10 @@ static void put_devices(struct gt_buffer *out, const struct gt_accounts *account
         put_row(out, ROW_LEVEL, &totals->now, sizeof totals->now);
         for (int watch = 0; watch < GT_WATCH_COUNT; watch++)
             put_row(out, ROW_LEVEL, &totals->watched[watch], sizeof totals->now);
+        for (size_t pool = 0; pool < GT_POOL_LIMIT; pool++)
+            if (totals->pools[pool].peak || totals->pools[pool].limit)
+                PUT_NUMBERS(out, ROW_POOL, device, pool, totals->pools[pool].peak,
+                            totals->pools[pool].limit);
     }
     for (size_t i = 0; i < accounts->count; i++)
         put_account(out, &accounts->items[i]);
@@ -229,10 +234,24 @@ static bool read_account(struct gt_accounts *accounts, const uint64_t *words) {
     memcpy((uint64_t *)&account + POOL_WORD + 1, &words[POOL_WORD], BYTES_AFTER_POOL);
     account.key.pool = words[POOL_PLACE];
     int64_t expected = (int64_t)accounts->count;
-    if (gt_accounts_open(accounts, &account.key) != expected)
+    if (account.hosts_tensors > GT_POOL_LIMIT ||
+        gt_accounts_open(accounts, &account.key) != expected)
         return false;
     accounts->items[expected] = account;
     accounts->changed[expected / 64] |= 1ULL << expected % 64;
+    if (account.key.kind == GT_MEMORY_TENSOR && !(account.key.flags & GT_ACCOUNT_UNBACKED))
+        accounts->devices[account.key.device]->pools[account.key.pool].live += account.live;
+    return true;
+}
+
+static bool read_pool(struct gt_accounts *accounts, const uint64_t *words) {
+    enum { DEVICE, POOL, PEAK, LIMIT };
+    if (words[DEVICE] >= GT_DEVICE_SLOTS || !accounts->devices[words[DEVICE]] ||
+        words[POOL] >= GT_POOL_LIMIT)
+        return false;
+    struct gt_pool_totals *pool = &accounts->devices[words[DEVICE]]->pools[words[POOL]];
+    pool->peak = words[PEAK];
+    pool->limit = words[LIMIT];
     return true;
 }
 
@@ -361,6 +380,8 @@ static bool read_row(struct decoder *decoder, uint64_t kind, const uint64_t *wor
         return true;
     case ROW_ACCOUNT:
         return read_account(&ledger->accounts, words);
+    case ROW_POOL:
+        return read_pool(&ledger->accounts, words);
     case ROW_BLOCK:
         return read_block(decoder, words);
     case ROW_ROUNDS:

@@ -98,7 +98,7 @@ void gt_tensors_enter_stage(struct gt_tensors *tensors, const struct gt_accounts
 static bool is_held_by(const struct gt_tensor *tensor, const struct gt_accounts *accounts,
                        uint8_t device) {
     const struct gt_account_key *key = tensor->bytes ? &accounts->items[tensor->account].key : NULL;
-    return key && key->device == device && !(key->flags & GT_ACCOUNT_UNBACKED);
+    return key && key->device == device && gt_account_has_tensors(key);
 }
 
 bool gt_tensors_list(const struct gt_tensors *tensors, const struct gt_accounts *accounts,
