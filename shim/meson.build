@@ -6,7 +6,9 @@ subdir('python')
 subdir('record')
 subdir('vendors/cuda')
 subdir('vendors/ascend')
-subdir('pools/torch')
+foreach framework : ['ggml', 'jax', 'mnn', 'onnxruntime', 'own', 'paddle', 'tensorflow', 'torch']
+  subdir('pools' / framework)
+endforeach
 subdir('ranges')
 subdir('main')
 

@@ -8,5 +8,6 @@ shim_sources += files(
   'safe_read.c',
   'settings.c',
   'shared_map.c',
+  'slots.c',
   'system.c',
 )

@@ -197,6 +197,7 @@ static void read_settings(void) {
     settings.launch_stacks = switch_setting("GPUTRACE_LAUNCH_STACKS", false);
     settings.python = switch_setting("GPUTRACE_PYTHON", true);
     settings.keepers = switch_setting("GPUTRACE_KEEPERS", true);
+    settings.swaps_slots = switch_setting("GPUTRACE_HIDDEN_POOLS", true);
     settings.signals = switch_setting("GPUTRACE_SIGNALS", true);
     settings.makes_room = switch_setting("GPUTRACE_MAKE_ROOM", false);
     choose_folder();

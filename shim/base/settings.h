@@ -25,6 +25,7 @@ struct gt_settings {
     bool launch_stacks;
     bool python;
     bool keepers;
+    bool swaps_slots;
     bool signals;
     char complaint[768]; // one line on the settings that made no sense, said when tracing starts
 };

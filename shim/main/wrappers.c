@@ -1,4 +1,10 @@
 // The hooks through which frameworks' pools report, and the calls that are watched inside them.
+#include "shim/pools/ggml/ggml.h"
+#include "shim/pools/jax/jax.h"
+#include "shim/pools/mnn/mnn.h"
+#include "shim/pools/onnxruntime/onnxruntime.h"
+#include "shim/pools/paddle/paddle.h"
+#include "shim/pools/tensorflow/tensorflow.h"
 #include "shim/pools/torch/autograd.h"
 #include "shim/pools/torch/shapes.h"
 #include "shim/pools/torch/steps.h"

@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum { NAME_SIZE = 512, FILE_SIZE = 2048 };
-enum type_kind { PLAIN_TYPE = 1, MODULE_TYPE };
+enum type_kind { PLAIN_TYPE = 1, MODULE_TYPE, LAYER_TYPE };
 
 static struct {
     int (*is_initialized)(void);
@@ -100,6 +100,8 @@ static inline uint64_t type_key(uintptr_t type) {
 static __attribute__((noinline)) uint64_t learn_type(uintptr_t type) {
     gt_notes_lock();
     enum type_kind kind = gt_type_is_module(type) ? MODULE_TYPE : PLAIN_TYPE;
+    if (gt_type_is_layer(type))
+        kind = LAYER_TYPE;
     gt_shared_cache(&type_kinds, type_key(type), kind);
     gt_notes_unlock();
     return kind;
@@ -110,29 +112,33 @@ static const struct known_method {
     char start[8];
     uint64_t mask;
     enum gt_module_method method;
+    bool is_for_layers; // as Keras calls them; in a module it may be anything
 } known_methods[] = {
+    [sizeof "call" - 1] = {"call", UINT64_MAX >> 32, GT_CALLS_MODULE, true},
+    [sizeof "build" - 1] = {"build", UINT64_MAX >> 24, GT_BUILDS_MODULE, true},
     [sizeof "_apply" - 1] = {"_apply", UINT64_MAX >> 16, GT_MOVES_MODULE},
     [sizeof "forward" - 1] = {"forward", UINT64_MAX >> 8, GT_CALLS_MODULE},
     [sizeof "__init__" - 1] = {"__init__", UINT64_MAX, GT_BUILDS_MODULE},
     [sizeof "_wrapped_call_impl" - 1] = {"_wrapped", UINT64_MAX, GT_CALLS_MODULE},
+    [sizeof "_call_wrapped_method" - 1] = {"_call_wr", UINT64_MAX, GT_CALLS_MODULE}, // Flax
 };
 
-static inline enum gt_module_method method_of(const struct gt_python_layout *layout,
-                                              uintptr_t code) {
+static inline const struct known_method *method_of(const struct gt_python_layout *layout,
+                                                   uintptr_t code) {
     uintptr_t name = gt_word_at(code + layout->code_name);
     uint64_t length = gt_word_at(name + GT_PY_SIZE);
     if (length >= GT_COUNT(known_methods))
-        return GT_OTHER_METHOD;
+        return NULL;
     const struct known_method *known = &known_methods[length];
     uint64_t start;
     memcpy(&start, known->start, sizeof start);
     // With its padding, the shortest name fills a word.
     bool matches = (gt_word_at(name + layout->ascii_data) & known->mask) == start;
-    return matches ? known->method : GT_OTHER_METHOD;
+    return matches && known->method ? known : NULL;
 }
 
 static inline uintptr_t module_of(const struct gt_python_layout *layout, uintptr_t frame,
-                                  uintptr_t code) {
+                                  uintptr_t code, bool must_be_layer) {
     if (int_at(code + layout->code_arguments) < 1)
         return 0;
     uintptr_t self = gt_word_at(frame + layout->frame_locals) & ~(uintptr_t)GT_PY_REFERENCE_TAGS;
@@ -142,7 +148,8 @@ static inline uintptr_t module_of(const struct gt_python_layout *layout, uintptr
         return 0;
     uintptr_t type = gt_word_at(self + GT_PY_TYPE);
     uint64_t kind = gt_shared_get(&type_kinds, type_key(type));
-    return (kind ? kind : learn_type(type)) == MODULE_TYPE ? self : 0;
+    return (kind ? kind : learn_type(type)) >= (must_be_layer ? LAYER_TYPE : MODULE_TYPE) ? self
+                                                                                          : 0;
 }
 
 static __attribute__((noinline)) uint64_t hash_of_wide_text(const struct gt_python_layout *layout,
@@ -235,8 +242,10 @@ read_frames(const struct gt_python_layout *layout, uintptr_t thread_state,
         // A sum, so that no frame's product waits for the last one's. The salt keeps their order.
         salt += 0x9e3779b97f4a7c15ULL + (layout->minor < 12 ? entry : 0);
         hash += frame_hash(layout, frame, code, of_file + salt);
-        struct gt_module_call call = {.method = method_of(layout, code)};
-        if (call.method && (call.module = module_of(layout, frame, code))) {
+        const struct known_method *known = method_of(layout, code);
+        struct gt_module_call call;
+        if (known && (call.module = module_of(layout, frame, code, known->is_for_layers))) {
+            call.method = known->method;
             gt_module_stack_add(modules, call);
             if (layout->minor < 11) {
                 out.module_type = gt_word_at(call.module + GT_PY_TYPE);

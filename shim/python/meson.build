@@ -13,5 +13,6 @@ shim_sources += files(
   'modules.c',
   'objects.c',
   'optimizers.c',
+  'own_paths.c',
   'variables.c',
 )

@@ -5,9 +5,12 @@
 
 enum part { OTHER_ATTRIBUTE, CHILDREN, PARAMETERS, BUFFERS, PART_COUNT };
 
+bool gt_type_is_layer(uintptr_t type) {
+    return gt_python_type_derives_from(type, "Layer");
+}
+
 bool gt_type_is_module(uintptr_t type) {
-    return gt_python_type_derives_from(type, "Module") ||
-           gt_python_type_derives_from(type, "Layer");
+    return gt_python_type_derives_from(type, "Module") || gt_type_is_layer(type);
 }
 
 bool gt_type_is_tensor(uintptr_t type) {
@@ -115,6 +118,12 @@ uintptr_t gt_shard_of_tensor(uintptr_t tensor) {
 
 uintptr_t gt_tensor_data(uintptr_t tensor) {
     return gt_data_of_impl(gt_impl_of_tensor(gt_shard_of_tensor(tensor)));
+}
+
+// The object points to a DenseTensor, that to its Allocation, and that to the data.
+uintptr_t gt_paddle_tensor_data(uintptr_t tensor) {
+    enum { TO_TENSOR = 16, TO_ALLOCATION = 224, TO_DATA = 8 };
+    return gt_safe_word(gt_safe_word(gt_safe_word(tensor + TO_TENSOR) + TO_ALLOCATION) + TO_DATA);
 }
 
 static bool finds_weights(uintptr_t module, unsigned *looks_left) {

@@ -12,6 +12,8 @@ struct gt_module_parts {
 };
 
 bool gt_type_is_module(uintptr_t type);
+// Paddle's or Keras's.
+bool gt_type_is_layer(uintptr_t type);
 bool gt_type_is_tensor(uintptr_t type);
 struct gt_module_parts gt_module_parts_of(uintptr_t module);
 // Wrappers such as FSDP's and torch.compile's are no part of the name that a user knows.
@@ -28,6 +30,8 @@ uintptr_t gt_tensor_data(uintptr_t tensor);
 // The two halves of that way.
 uintptr_t gt_impl_of_tensor(uintptr_t tensor);
 uintptr_t gt_data_of_impl(uintptr_t impl);
+// The same guess for Paddle 2.6 to 3.3.
+uintptr_t gt_paddle_tensor_data(uintptr_t tensor);
 // Whether `part` is among the first few levels under `module`.
 bool gt_module_contains(uintptr_t module, uintptr_t part);
 bool gt_module_has_weights(uintptr_t module);

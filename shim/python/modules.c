@@ -17,6 +17,7 @@
 #include "shim/python/geometry.h"
 #include "shim/python/model_names.h"
 #include "shim/python/module_parts.h"
+#include "shim/python/own_paths.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -177,13 +178,28 @@ static void set_name(struct known_module *known, uintptr_t type, const char *pat
     GT_STORE(known->progress, (uint8_t)progress);
 }
 
+// No walk is needed, and none would find anything.
+static void take_own_path(struct known_module *known, uintptr_t type, const char *path) {
+    uint64_t identity = gt_hash_bytes(type, path, strlen(path));
+    if (known->identity == identity)
+        return;
+    uint32_t walked_model = tree.model;
+    tree.model = 0;
+    known->identity = identity;
+    set_name(known, type, path, LABELLED);
+    tree.model = walked_model;
+}
+
 // Under the lock. Brings what is known of the address up to date with the module that is there now.
 static struct known_module *look_closely(uintptr_t module, const struct gt_module_parts *parts) {
     struct known_module *known = entry_at(module);
     if (!known)
         return NULL;
+    static char own_path[PATH_SIZE];
     uint64_t identity = identity_of(parts);
-    if (known->identity != identity) {
+    if (!parts->children && gt_own_path_of(module, own_path, sizeof own_path)) {
+        take_own_path(known, parts->type, own_path);
+    } else if (known->identity != identity) {
         known->identity = identity;
         set_name(known, parts->type, "", UNKNOWN);
     }
@@ -230,12 +246,13 @@ static inline struct known_module *known_about(uintptr_t module) {
 }
 
 static void label_tensors(struct gt_python_items items, enum gt_scope_kind kind,
-                          bool holds_only_tensors, uint32_t instance, struct gt_labels *labels) {
+                          bool holds_only_tensors, uintptr_t (*data_of)(uintptr_t tensor),
+                          uint32_t instance, struct gt_labels *labels) {
     for (uintptr_t key, tensor; gt_python_next_item(&items, &key, &tensor);) {
         if (!holds_only_tensors && !gt_type_is_tensor(gt_safe_word(tensor + GT_PY_TYPE)))
             continue;
         char name[NAME_SIZE];
-        uintptr_t data = gt_tensor_data(tensor);
+        uintptr_t data = data_of(tensor);
         if (!data || labels->count == LABEL_LIMIT || !gt_python_text(key, name, sizeof name))
             continue;
         uint32_t scope = GT_INTERN(.kind = GT_NOTE_SCOPE, GT_NUMBERS(0, kind, instance),
@@ -249,14 +266,18 @@ static void label_tensors(struct gt_python_items items, enum gt_scope_kind kind,
 // here. Parameters come last, so that they win where an attribute shares their memory.
 static void label_module(struct known_module *known, const struct gt_module_parts *parts,
                          struct gt_labels *labels) {
+    uintptr_t (*data_of)(uintptr_t) =
+        gt_type_is_layer(parts->type) && !gt_python_type_derives_from(parts->type, "Module")
+            ? gt_paddle_tensor_data
+            : gt_tensor_data;
     if (known->has_path && GT_LOAD(known->allocated_while_built))
         label_tensors(gt_python_attributes_of(parts->module, parts->attributes), GT_SCOPE_BUFFER,
-                      false, known->instance, labels);
+                      false, data_of, known->instance, labels);
     if (known->has_path)
-        label_tensors(gt_python_items_of(parts->buffers), GT_SCOPE_BUFFER, true, known->instance,
-                      labels);
-    label_tensors(gt_python_items_of(parts->parameters), GT_SCOPE_PARAMETER, true, known->instance,
-                  labels);
+        label_tensors(gt_python_items_of(parts->buffers), GT_SCOPE_BUFFER, true, data_of,
+                      known->instance, labels);
+    label_tensors(gt_python_items_of(parts->parameters), GT_SCOPE_PARAMETER, true, data_of,
+                  known->instance, labels);
     if (known->has_path && gt_notes_room() == GT_ROOM_AMPLE)
         gt_python_note_geometry(parts, known->instance);
     GT_STORE(known->allocated_while_built, false);

@@ -5,6 +5,7 @@
 #include "shim/record/part.h"
 #include "shim/record/scopes.h"
 #include "shim/record/vendor.h"
+#include "vendors/errors.h"
 
 #include <stdio.h>
 
@@ -33,6 +34,7 @@ static const struct {
 };
 
 unsigned gt_captures;
+uint8_t gt_vendor_in_use;
 
 void gt_calls_after_fork(void) {
     gt_captures = 0;
@@ -181,6 +183,17 @@ static inline void locate(struct gt_call *call) {
         call->event.device = known_device(call);
 }
 
+static inline void keep_device_request(const struct gt_call *call,
+                                       enum gt_request_outcome outcome) {
+    call->thread->device_request = (struct gt_device_request){.address = call->event.address,
+                                                              .bytes = call->event.bytes,
+                                                              .vendor = call->vendor,
+                                                              .slot = call->event.device,
+                                                              .outcome = outcome};
+    if (GT_UNLIKELY(GT_LOAD(gt_vendor_in_use) != call->vendor) && outcome != GT_FAILED_OTHERWISE)
+        GT_STORE(gt_vendor_in_use, call->vendor);
+}
+
 static void record_failure(struct gt_call *call, const struct gt_nest *own) {
     struct gt_event *event = &call->event;
     GT_TELL_PARTS(before_failure, call->thread, gt_event_requests_memory(event));
@@ -193,6 +206,10 @@ static void record_failure(struct gt_call *call, const struct gt_nest *own) {
     // Stamped anew, so that it comes after the figures that explain it.
     event->time = 0;
     gt_emit(call->thread, event);
+    if (event->op == GT_OP_ALLOC && gt_kind_is_device(event->kind))
+        keep_device_request(call, gt_code_is_out_of_memory(call->api, event->code)
+                                      ? GT_REFUSED
+                                      : GT_FAILED_OTHERWISE);
 }
 
 static inline void record_success(struct gt_call *call) {
@@ -200,6 +217,7 @@ static inline void record_success(struct gt_call *call) {
     gt_emit(call->thread, &call->event);
     if (call->event.op == GT_OP_ALLOC && gt_kind_is_device(call->event.kind)) {
         call->thread->newest_block = call->event.address;
+        keep_device_request(call, GT_GRANTED);
         gt_vendors[call->vendor]->allocated(call);
     }
 }

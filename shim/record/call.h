@@ -36,6 +36,8 @@ struct gt_call {
 
 // How many streams are being captured. Meanwhile the shim asks no driver for figures.
 extern unsigned gt_captures;
+// The one that was last asked for device memory, for pools that name no vendor.
+extern uint8_t gt_vendor_in_use;
 
 // Returns false if the call is not recorded; then gt_call_end must not follow.
 bool gt_call_begin(struct gt_call *call);

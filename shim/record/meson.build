@@ -1,4 +1,6 @@
 shim_sources += files(
+  'allocators.c',
+  'bfc.c',
   'call.c',
   'exceptions.c',
   'hooks.c',

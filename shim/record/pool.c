@@ -31,17 +31,50 @@ static uint8_t slot_of(const struct gt_thread *thread, struct gt_pool_device dev
     return gt_slot_of(device.vendor, device.ordinal);
 }
 
-void gt_pool_take(struct gt_pool *pool, struct gt_pool_device device, const void *address,
-                  uint64_t bytes, const struct gt_shape *shape, const struct gt_origin *origin) {
+static inline uint32_t scope_of(struct gt_thread *thread, const struct gt_pool_request *request) {
+    uint32_t scope = gt_scope_current(thread);
+    if (!request->name || !*request->name)
+        return scope;
+    return gt_scope_child(scope, request->names_only_operator ? GT_SCOPE_OPERATOR : GT_SCOPE_GRAPH,
+                          request->name);
+}
+
+static void describe(struct gt_pool *pool, struct gt_pool_device device, enum gt_op op,
+                     const void *address, uint64_t bytes) {
     int saved_errno;
     struct gt_thread *thread = gt_enter(true, &saved_errno);
     if (!thread)
         return;
-    uint32_t site = gt_site(thread, origin, gt_scope_current(thread));
+    GT_EMIT(thread, .op = op, .kind = GT_MEMORY_TENSOR, .object = gt_pool_number(pool),
+            .address = (uintptr_t)address, .bytes = bytes, .device = slot_of(thread, device));
+    gt_leave(thread, saved_errno);
+}
+
+void gt_pool_segment(struct gt_pool *pool, struct gt_pool_device device, const void *address,
+                     uint64_t bytes) {
+    describe(pool, device, GT_OP_SEGMENT, address, bytes);
+}
+
+void gt_pool_limit(struct gt_pool *pool, struct gt_pool_device device, uint64_t bytes) {
+    describe(pool, device, GT_OP_POOL_LIMIT, NULL, bytes);
+}
+
+void gt_pool_clear(struct gt_pool *pool, struct gt_pool_device device) {
+    describe(pool, device, GT_OP_POOL_CLEAR, NULL, 0);
+}
+
+void gt_pool_take(struct gt_pool *pool, struct gt_pool_device device, const void *address,
+                  const struct gt_pool_request *request) {
+    int saved_errno;
+    struct gt_thread *thread = gt_enter(true, &saved_errno);
+    if (!thread)
+        return;
+    uint32_t site = gt_site(thread, request->origin, scope_of(thread, request));
     GT_EMIT(thread, .op = GT_OP_ALLOC, .call = GT_CALL_TENSOR_ALLOC, .kind = GT_MEMORY_TENSOR,
-            .object = gt_shape_note(shape) * GT_POOL_LIMIT + gt_pool_number(pool),
-            .address = (uintptr_t)address, .bytes = bytes, .device = slot_of(thread, device),
-            .site = site);
+            .object = gt_shape_note(request->shape) * GT_POOL_LIMIT + gt_pool_number(pool),
+            .address = (uintptr_t)address, .bytes = request->bytes,
+            .device = slot_of(thread, device), .site = site);
+    thread->device_request.outcome = GT_NOT_ASKED; // it was this pool's, and no outer one's
     gt_leave(thread, saved_errno);
 }
 
@@ -56,14 +89,14 @@ void gt_pool_give(struct gt_pool *pool, struct gt_pool_device device, const void
     gt_leave(thread, saved_errno);
 }
 
-void gt_pool_failed(struct gt_pool *pool, struct gt_pool_device device, uint64_t bytes,
-                    const struct gt_shape *shape, const struct gt_origin *origin) {
+void gt_pool_refusal(struct gt_pool *pool, struct gt_pool_device device,
+                     const struct gt_pool_request *request) {
     int saved_errno;
     struct gt_thread *thread = gt_enter(true, &saved_errno);
     if (!thread)
         return;
     GT_TELL_PARTS(before_failure, thread, true);
-    uint32_t site = gt_site_of_failure(thread, origin, gt_scope_current(thread));
+    uint32_t site = gt_site_of_failure(thread, request->origin, scope_of(thread, request));
     gt_steps_abandon_pass();
     uint8_t slot = slot_of(thread, device);
     const struct gt_vendor *vendor = gt_vendors[device.vendor];
@@ -71,8 +104,9 @@ void gt_pool_failed(struct gt_pool *pool, struct gt_pool_device device, uint64_t
         vendor->pool_ran_out(thread, slot);
     GT_EMIT(thread, .op = GT_OP_OUT_OF_MEMORY, .call = GT_CALL_TENSOR_OUT_OF_MEMORY,
             .kind = GT_MEMORY_TENSOR,
-            .object = gt_shape_note_of_failure(shape) * GT_POOL_LIMIT + gt_pool_number(pool),
-            .code = gt_out_of_memory_code(GT_API_FRAMEWORK), .bytes = bytes, .device = slot,
-            .site = site);
+            .object =
+                gt_shape_note_of_failure(request->shape) * GT_POOL_LIMIT + gt_pool_number(pool),
+            .code = gt_out_of_memory_code(GT_API_FRAMEWORK), .bytes = request->bytes,
+            .device = slot, .site = site);
     gt_leave(thread, saved_errno);
 }

@@ -33,6 +33,15 @@ struct gt_current {
     void *context;
 };
 
+enum gt_request_outcome { GT_NOT_ASKED, GT_GRANTED, GT_REFUSED, GT_FAILED_OTHERWISE };
+
+// A thread's latest request for device memory, by which a pool's device is known (allocators.h).
+struct gt_device_request {
+    uint64_t address, bytes;
+    uint8_t vendor, slot;
+    uint8_t outcome;
+};
+
 struct gt_thread {
     struct gt_lane *lane;
     int *error; // &errno
@@ -41,6 +50,7 @@ struct gt_thread {
     uint8_t depth;
     struct gt_current current[GT_VENDOR_COUNT];
     uint64_t newest_block; // its address, until it is filled from the host
+    struct gt_device_request device_request;
     struct gt_nest nests[GT_NEST_LIMIT];
     void *signal_stack;
     struct gt_thread *next_free;

@@ -18,6 +18,8 @@ struct gt_vendor {
 
     // The same, when a framework's pool gives up.
     void (*pool_ran_out)(struct gt_thread *thread, uint8_t slot);
+    // Whether its driver has not started. On any thread, and outside gt_enter.
+    bool (*never_started)(void);
     // The scope that an allocation belongs to, given the one that is open.
     uint32_t (*scope_of_allocation)(uint32_t open_scope);
     // The note of a kernel whose handle no recorded call has named; 0 if it is not known.

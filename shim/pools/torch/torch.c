@@ -35,8 +35,10 @@ void gt_torch_tensor(P address, I64 bytes, Z allocated, Z reserved, U32 device, 
         struct gt_origin origin = GT_ORIGIN();
         gt_torch_before_request();
         gt_torch_tensor_was_made((uintptr_t)address);
-        gt_pool_take(&caching_allocator, pool_device(device), address, (uint64_t)bytes,
-                     gt_torch_take_shape((uint64_t)bytes), &origin);
+        struct gt_pool_request request = {.bytes = (uint64_t)bytes,
+                                          .shape = gt_torch_take_shape((uint64_t)bytes),
+                                          .origin = &origin};
+        gt_pool_take(&caching_allocator, pool_device(device), address, &request);
     } else if (gt_c10_is_cuda(device)) {
         gt_pool_give(&caching_allocator, pool_device(device), address);
     }
@@ -47,8 +49,10 @@ void gt_torch_out_of_memory(I64 bytes, Z allocated, Z reserved, U32 device, void
     if (gt_c10_is_cuda(device)) {
         struct gt_origin origin = GT_ORIGIN();
         gt_torch_before_request();
-        gt_pool_failed(&caching_allocator, pool_device(device), (uint64_t)bytes,
-                       gt_torch_take_shape((uint64_t)bytes), &origin);
+        struct gt_pool_request request = {.bytes = (uint64_t)bytes,
+                                          .shape = gt_torch_take_shape((uint64_t)bytes),
+                                          .origin = &origin};
+        gt_pool_refusal(&caching_allocator, pool_device(device), &request);
     }
     ((void (*)(I64, Z, Z, U32))real)(bytes, allocated, reserved, device);
 }

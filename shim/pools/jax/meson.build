@@ -1,0 +1,1 @@
+shim_sources += files('jax.c', 'symbols.c')

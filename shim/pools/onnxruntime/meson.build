@@ -1,0 +1,1 @@
+shim_sources += files('onnxruntime.c', 'builds.c')
