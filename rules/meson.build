@@ -18,6 +18,7 @@ rule_files = files(
   'process.ini',
   'pytorch.ini',
   'pytorch-steps.ini',
+  'rmm.ini',
   'sglang.ini',
   'tensorflow.ini',
   'tensorrt.ini',

@@ -1,5 +1,6 @@
 #include "decoder/attribute/holders.h"
 
+#include "decoder/attribute/pools.h"
 #include "decoder/names/numbering.h"
 #include "decoder/names/shapes.h"
 #include "decoder/names/stages.h"
@@ -20,8 +21,7 @@ bool account_is_segment(struct attribution *attribution, const struct gt_account
 bool tally_account(struct tally *tally, struct attribution *attribution,
                    const struct gt_account *account, uint64_t change) {
     bool is_tensor = account->key.kind == GT_MEMORY_TENSOR;
-    if (is_tensor ? account->key.flags & GT_ACCOUNT_UNBACKED
-                  : !gt_kind_is_device(account->key.kind))
+    if (!gt_account_has_tensors(&account->key) && !gt_kind_is_device(account->key.kind))
         return false;
     bool is_segment = account_is_segment(attribution, account);
     struct cache_bytes *cache =
@@ -62,6 +62,12 @@ struct holder holder_of_account(struct attribution *attribution, uint64_t accoun
         origin.role = ROLE_WEIGHTS;
     if (origin.role == ROLE_ACTIVATIONS && origin.joins && own->uses & GT_USE_CARRIED)
         origin.role = ROLE_KV_CACHE;
+    // Whoever made such a pool grow is only the first of a segment's users.
+    const struct rule *unseen = rule_of_unseen_pool(attribution, own);
+    if (unseen && !unseen->is_exact) {
+        origin.role = ROLE_OTHER;
+        origin.layer = text("%s pool", unseen->pool);
+    }
     return (struct holder){
         .role = origin.role,
         .name = origin.layer,
@@ -118,6 +124,17 @@ static struct index oldest_by_account(const struct gt_snapshot *snapshot) {
     return oldest;
 }
 
+// No pool can use another's idle memory.
+static void name_idle_by_pool(holders *parts, struct holder *idle, pool_list pools) {
+    EACH(pool, pools) {
+        uint64_t bytes = GT_MIN(idle_in(pool), idle->bytes);
+        if (bytes && pools.count > 1) {
+            PUSH(*parts, idle_holder(ROLE_CACHED, text("idle in %s pool", pool->name), bytes));
+            idle->largest_part = idle->bytes -= bytes;
+        }
+    }
+}
+
 holders holdings_for(struct attribution *attribution, const struct gt_snapshot *snapshot,
                      enum grouping grouping) {
     struct index oldest = oldest_by_account(snapshot);
@@ -146,6 +163,8 @@ holders holdings_for(struct attribution *attribution, const struct gt_snapshot *
     }
     struct holder idle[IDLE_KINDS];
     idle_holders(&tally, &snapshot->level, idle);
+    if (idle[0].bytes)
+        name_idle_by_pool(&parts, &idle[0], pools_of(attribution, snapshot));
     for (size_t i = 0; i < IDLE_KINDS; i++)
         if (idle[i].bytes)
             PUSH(parts, idle[i]);

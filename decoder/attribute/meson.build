@@ -5,6 +5,7 @@ decoder_sources += files(
   'ini.c',
   'operators.c',
   'origin.c',
+  'pools.c',
   'ranges.c',
   'rule_file.c',
   'rule_set.c',

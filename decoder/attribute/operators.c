@@ -37,6 +37,9 @@ const char *operator_of_site(struct attribution *attribution, uint64_t site) {
             break;
         outermost = either(operator_of_frame(attribution, *frame), outermost);
     }
+    EACH(scope, stack_of(attribution->process->trace, site)->scopes)
+        if (scope->kind == GT_SCOPE_OPERATOR)
+            outermost = scope->name;
     index_put(&attribution->operators, site, (uintptr_t)either(outermost, ""));
     return outermost;
 }

@@ -17,7 +17,7 @@ struct choice {
 };
 
 struct choices {
-    struct choice role, layer;
+    struct choice role, layer, pool;
 };
 
 // Matches are offered innermost first, so the innermost wins among equals.
@@ -39,6 +39,8 @@ static void offer(struct choices *choices, struct origin *origin, const struct m
         origin->is_cache |= (*rule)->is_cache;
         if (role_of_rule(*rule) != ROLE_COUNT)
             prefer(&choices->role, offered);
+        if ((*rule)->pool)
+            prefer(&choices->pool, offered);
         if ((*rule)->layer)
             prefer(&choices->layer, offered);
     }
@@ -108,6 +110,8 @@ static const char *choose_layer(struct attribution *attribution, const struct or
         innermost_scope(attribution, stack, GT_SCOPE_COMPONENT, NAMING_STRONG),
         layer_of_rule(by_rule),
         innermost_weak_scope(attribution, stack),
+        origin->frame ? NULL
+                      : innermost_scope(attribution, stack, GT_SCOPE_OPERATOR, NAMING_STRONG),
     };
     for (size_t i = 0; i < GT_COUNT(candidates); i++)
         if (candidates[i])
@@ -168,6 +172,9 @@ const struct origin *origin_of(struct attribution *attribution, uint64_t site) {
     }
     origin->frame = first_user_frame(attribution, stack);
     origin->role = choices.role.rule ? role_of_rule(choices.role.rule) : ROLE_OTHER;
+    // What a vendor's library takes for itself is no pool's, whoever set the library up.
+    if (!innermost_scope(attribution, stack, GT_SCOPE_LIBRARY, NAMING_STRONG))
+        origin->pool = choices.pool.rule;
     origin->layer = choose_layer(attribution, origin, choices.layer);
     name_compiled_result(origin);
     origin->library = library_of(stack, origin->frame);

@@ -12,6 +12,7 @@ struct origin {
     const char *library;             // the library or Python package of `frame`
     uint32_t site;
     const struct stack *stack;
+    const struct rule *pool;                 // that knows this code for a pool's, or NULL
     bool is_cache;                           // taken by a framework's caching allocator
     bool joins;                              // it is other tensors, end to end
     bool makes_scores, casts, is_recomputed; // as some rule on its stack says

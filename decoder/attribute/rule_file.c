@@ -152,6 +152,30 @@ static void set_reserved(struct parser *parser, const char *value) {
     parser->rule->after_reserved = value;
 }
 
+static void set_pool(struct parser *parser, const char *value) {
+    parser->rule->pool = value;
+}
+
+static void set_request(struct parser *parser, const char *value) {
+    parser->rule->before_request = value;
+}
+
+static void set_limit(struct parser *parser, const char *value) {
+    parser->rule->before_limit = value;
+}
+
+static void set_asker(struct parser *parser, const char *value) {
+    parser->rule->before_asker = value;
+}
+
+static void set_exact(struct parser *parser, const char *value) {
+    parser->rule->is_exact = is_yes(parser, value);
+}
+
+static void set_falls_back(struct parser *parser, const char *value) {
+    parser->rule->falls_back = is_yes(parser, value);
+}
+
 static void set_joins(struct parser *parser, const char *value) {
     parser->rule->joins = is_yes(parser, value);
 }
@@ -330,6 +354,12 @@ static const struct key {
     {.name = "operator-after", .take = set_operator},
     {.name = "in-use-before", .take = set_in_use},
     {.name = "reserved-before", .take = set_reserved},
+    {.name = "pool", .take = set_pool},
+    {.name = "request-after", .take = set_request},
+    {.name = "limit-after", .take = set_limit},
+    {.name = "asker-after", .take = set_asker},
+    {.name = "exact", .take = set_exact},
+    {.name = "falls-back", .take = set_falls_back},
     {.name = "joins", .take = set_joins},
     {.name = "backward", .take = set_backward},
     {.name = "plumbing", .take = set_plumbing},
@@ -414,9 +444,12 @@ static const char *flaw_of_rule(const struct rule *rule) {
         return "a rule gives one role";
     if (rule->texts[LANGUAGE_ENGLISH] || rule_has_verdicts(rule))
         return "text and verdict belong in an [advice NAME] section";
-    if (!roles && !rule->layer && !rule->operator_prefix && !rule->after_in_use && !rule->joins &&
-        !rule->plumbing && !rule->is_cache && !rule->is_entry && !rule->naming && !rule->concern &&
-        !rule->probes && !rule->is_idle && !rule->makes_scores && !rule->casts &&
+    if (!rule->pool && (rule->before_request || rule->before_limit || rule->before_asker ||
+                        rule->is_exact || rule->falls_back))
+        return "the rule describes a pool; name it, as in: pool = our arena";
+    if (!roles && !rule->layer && !rule->pool && !rule->operator_prefix && !rule->after_in_use &&
+        !rule->joins && !rule->plumbing && !rule->is_cache && !rule->is_entry && !rule->naming &&
+        !rule->concern && !rule->probes && !rule->is_idle && !rule->makes_scores && !rule->casts &&
         !rule->is_recomputed && rule->patterns.items[0].kind != MATCH_OPTIMIZER)
         return "the rule does nothing; give it a role, layer, plumbing or cache";
     return NULL;

@@ -73,12 +73,16 @@ struct rule {
     LIST(struct pattern) patterns; // any one is enough
     texts also_needs;              // a function, file, library or scope elsewhere on the stack
     bool roles[ROLE_COUNT];        // a [rule] has at most one
+    const char *pool; // whose segments or refusal a [rule] describes, or that advice is only for
 
     // Of a [rule]:
     const char *layer;
     const char *operator_prefix; // the rest of a matching function's name is an operator
     const char *after_in_use;    // the words that follow a pool's bytes in use, in an exception
     const char *after_reserved;  // likewise for all that it has taken
+    const char *before_request, *before_limit, *before_asker; // words in a pool's refusal
+    bool falls_back; // the framework itself may catch the pool's refusal, and go on
+    bool is_exact;   // the pool's segments are mostly one block each
     enum answer plumbing;
     bool is_cache;
     bool is_entry;

@@ -41,7 +41,8 @@ segment_list segments_of(struct attribution *attribution, block_list blocks) {
         while (at + 1 < segments.count && segments.items[at + 1].address <= block->key)
             at++;
         if (block->space == GT_SPACE_TENSOR && block->account < accounts->count &&
-            at < segments.count && segments.items[at].is_cache)
+            gt_account_has_tensors(&accounts->items[block->account].key) && at < segments.count &&
+            segments.items[at].is_cache)
             add_block(&segments.items[at], *block);
     }
     return segments;

@@ -39,7 +39,7 @@ static size_t past_the_runtime(struct attribution *attribution, const struct sta
 // Those for whom one class or function makes GPU calls.
 struct callers {
     texts classes, functions;
-    bool is_in_header;
+    bool is_likely; // it is in a header, or it reports to gputrace as a pool
 };
 
 static void note_caller(struct attribution *attribution, const struct stack *stack) {
@@ -54,7 +54,9 @@ static void note_caller(struct attribution *attribution, const struct stack *sta
     struct callers *callers = index_pointer(attribution->wrappers, text_key(name));
     if (!callers) {
         callers = NEW(struct callers);
-        callers->is_in_header = text_matches("*.h", frame->file);
+        callers->is_likely =
+            text_matches("*.h", frame->file) ||
+            (first && text_begins(stack->frames.items[first - 1]->function, "gputrace_pool_"));
         index_put(attribution->wrappers, text_key(name), (uintptr_t)callers);
     }
     const struct frame *caller = stack->frames.items[outer];
@@ -72,17 +74,18 @@ static bool is_wrapper(struct attribution *attribution, const char *name) {
         const struct gt_accounts *accounts = accounts_of(attribution->process);
         for (size_t i = 0; i < accounts->count; i++) {
             const struct gt_account *account = &accounts->items[i];
-            if (gt_kind_is_device(account->key.kind) && !account->hosts_tensors)
+            if ((gt_kind_is_device(account->key.kind) && !account->hosts_tensors) ||
+                account->key.kind == GT_MEMORY_TENSOR)
                 note_caller(attribution, stack_of(attribution->process->trace, account->key.site));
         }
         EACH(failure, attribution->process->failures)
-            if ((*failure)->last.op == GT_OP_ALLOC)
+            if (gt_event_requests_memory(&(*failure)->last))
                 note_caller(attribution,
                             stack_of(attribution->process->trace, (*failure)->last.site));
     }
     const struct callers *callers = index_pointer(attribution->wrappers, text_key(name));
     return callers && (callers->classes.count > 1 ||
-                       callers->functions.count >= (callers->is_in_header ? 2 : MANY_CALLERS));
+                       callers->functions.count >= (callers->is_likely ? 2 : MANY_CALLERS));
 }
 
 const struct frame *first_user_frame(struct attribution *attribution, const struct stack *stack) {

@@ -93,7 +93,8 @@ static verdict_list verdicts_on_process(struct diagnosis *diagnosis,
     }
     // A failed load or a printed traceback begins a trace in a process that may never use a GPU.
     if (subject->process->last_event.call || !was_stopped_from_outside(&subject->ending))
-        add(&verdicts, verdict_on(ending_of(subject, errors, diagnosis->damage.count)));
+        add(&verdicts,
+            verdict_on(ending_of(diagnosis->subjects, subject, errors, diagnosis->damage.count)));
     add(&verdicts, verdict_on(growth_of(subject)));
     return verdicts;
 }

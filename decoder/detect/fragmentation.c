@@ -6,13 +6,32 @@
 enum { SMALLEST_SHARE = 10 };
 static const double beyond_doubt = 1.5; // of a projection, against the room
 
+static void detect_from_outside(const struct memory_evidence *memory, struct finding *finding) {
+    if (!earlier_segments_would_do(memory))
+        return;
+    speaks_for(finding, SIGN_EARLIER_SEGMENTS, DECISIVE);
+    speaks_against(finding, SIGN_PIECES_UNKNOWN, SLIGHT);
+}
+
+// These pools give nothing back, so even a full one has gaps, and their steps cannot be projected.
+static bool is_nearly_full(const struct memory_evidence *memory) {
+    const double fullest = 0.8;
+    double room = (double)memory->pool.reserved + (double)room_to_grow(memory);
+    return memory->pool.has_rules &&
+           (double)memory->pool.in_use + (double)memory->request.bytes > fullest * room;
+}
+
 void detect_fragmentation(const struct evidence *evidence, struct finding *finding) {
     const struct memory_evidence *memory = &evidence->memory;
     uint64_t idle = idle_in_pools(memory);
     uint64_t wanted = memory->request.bytes;
-    if (!wants_device_memory(evidence) || !memory->pool.asked)
+    if (!was_refused_memory(evidence) || !memory->pool.asked || limit_is_too_low(memory))
         return;
-    if (!wanted || idle < memory->device.own / SMALLEST_SHARE)
+    if (is_unseen_refusal(evidence) || (memory->pool.has_rules && !memory->pool.is_seen)) {
+        detect_from_outside(memory, finding);
+        return;
+    }
+    if (!wanted || idle < memory->device.own / SMALLEST_SHARE || is_nearly_full(memory))
         return;
     // That the idle and the free bytes would do only together takes a whole step to show.
     struct load fullest = fullest_of(memory->step.loads);
@@ -25,7 +44,7 @@ void detect_fragmentation(const struct evidence *evidence, struct finding *findi
         return;
     // Joining the pieces would only put the error off: to later in the step, or to a later step.
     uint64_t to_come = GT_MAX(memory->rest_of_step, memory->row.still_to_come);
-    if (wanted + to_come > idle + memory->device.free || evidence->leak.bytes > idle)
+    if (wanted + to_come > room_in_pool(memory) || evidence->leak.bytes > idle)
         return;
     speaks_for(finding, SIGN_ERROR_CODE, DIRECT);
     speaks_for(finding, SIGN_IDLE_IS_ENOUGH, STRONG);

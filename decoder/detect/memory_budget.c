@@ -1,8 +1,13 @@
-// A server stopped by itself, since its own memory budget left no room.
+// A server stopped by itself, since its own memory budget left no room. Or a pool's limit did.
 #include "decoder/detect/detectors.h"
+#include "decoder/detect/questions.h"
 
 void detect_memory_budget(const struct evidence *evidence, struct finding *finding) {
     const struct ending_evidence *ending = &evidence->ending;
+    if (was_refused_memory(evidence) && limit_is_too_low(&evidence->memory)) {
+        speaks_for(finding, SIGN_POOL_FULL, DIRECT);
+        speaks_for(finding, SIGN_LIMIT_TOO_LOW, STRONG);
+    }
     if (evidence->topic != TOPIC_ENDING)
         return;
     if (ending->exception.is_fatal && ending->exception.is_of_budget)

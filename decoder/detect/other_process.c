@@ -7,7 +7,7 @@
 void detect_other_process(const struct evidence *evidence, struct finding *finding) {
     const struct memory_evidence *memory = &evidence->memory;
     const struct device_account *device = &memory->device;
-    if (!wants_device_memory(evidence) || device_has_room(memory))
+    if (!was_refused_memory(evidence) || device_has_room(memory) || limit_is_too_low(memory))
         return;
     if (found_no_room_for_context(evidence) && evidence->machine.has_devices && !device->total) {
         speaks_for(finding, SIGN_ERROR_CODE, DIRECT);

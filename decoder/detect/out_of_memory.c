@@ -13,13 +13,16 @@ void detect_out_of_memory(const struct evidence *evidence, struct finding *findi
     }
     // A pool that is full refuses by itself, and the driver never hears of it.
     if (died_of_exception_about(evidence, CONCERN_MEMORY) &&
-        memory->peak > memory->capacity / SMALLEST_POOL_SHARE)
+        (is_unseen_refusal(evidence) || memory->peak > memory->capacity / SMALLEST_POOL_SHARE))
         speaks_for(finding, SIGN_MEMORY_EXCEPTION, DIRECT);
-    if (!wants_device_memory(evidence))
+    if (!was_refused_memory(evidence))
         return;
-    speaks_for(finding, SIGN_ERROR_CODE, DIRECT);
+    if (!is_unseen_refusal(evidence))
+        speaks_for(finding, SIGN_ERROR_CODE, DIRECT);
     if (!memory->device.total)
         speaks_against(finding, SIGN_NO_FIGURES, SLIGHT);
+    else if (memory->pool.is_at_limit) // from outside, it may as well be in pieces
+        speaks_for(finding, SIGN_POOL_FULL, memory->pool.is_seen ? FAIR : SLIGHT);
     else if (device_has_room(memory))
         speaks_against(finding, SIGN_DEVICE_HAS_ROOM, STRONG);
     else

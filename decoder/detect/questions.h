@@ -15,15 +15,60 @@ static inline bool wants_device_memory(const struct evidence *evidence) {
            kind != GT_MEMORY_ADDRESSES;
 }
 
+// A pool refused by itself, and only its exception tells of that.
+static inline bool is_unseen_refusal(const struct evidence *evidence) {
+    return evidence->topic == TOPIC_ENDING && evidence->memory.pool.is_at_limit;
+}
+
+static inline bool was_refused_memory(const struct evidence *evidence) {
+    return wants_device_memory(evidence) || is_unseen_refusal(evidence);
+}
+
+// What the asker could still have had from the device.
+static inline uint64_t room_to_grow(const struct memory_evidence *memory) {
+    const struct pool_evidence *pool = &memory->pool;
+    return pool->is_at_limit ? GT_MIN(memory->device.free, minus(pool->limit, pool->reserved))
+                             : memory->device.free;
+}
+
+static inline uint64_t room_in_pool(const struct memory_evidence *memory) {
+    return idle_in_pools(memory) + room_to_grow(memory);
+}
+
+// With a higher limit, a pool of one segment has a larger one. Any other adds a segment.
+static inline bool device_would_do(const struct memory_evidence *memory) {
+    const struct pool_evidence *pool = &memory->pool;
+    uint64_t usable = pool->is_one_segment ? minus(pool->reserved, pool->in_use) : 0;
+    return pool->is_at_limit && memory->request.bytes < usable + memory->device.free;
+}
+
+// By default a pool leaves up to a quarter of the device alone, and that is no mistake.
+static inline bool limit_is_too_low(const struct memory_evidence *memory) {
+    enum { WASTED_SHARE = 3 };
+    return device_would_do(memory) &&
+           memory->device.free - room_to_grow(memory) >= memory->device.total / WASTED_SHARE;
+}
+
+// Work that has ended has given its activations back, though the pool keeps their segments.
+static inline bool earlier_segments_would_do(const struct memory_evidence *memory) {
+    const struct pool_evidence *pool = &memory->pool;
+    return pool->has_rules && !pool->is_exact && memory->request.bytes > pool->largest_segment &&
+           memory->request.bytes <= pool->left_by_earlier_work + room_to_grow(memory);
+}
+
 // Plainly enough for the request: twice its size, and a tenth of the device.
 static inline bool device_has_room(const struct memory_evidence *memory) {
-    return memory->device.free / 2 > memory->request.bytes &&
+    return !memory->pool.is_at_limit && memory->device.free / 2 > memory->request.bytes &&
            memory->device.free > memory->device.total / 10;
 }
 
 // 0 where the driver gave no figures.
 static inline uint64_t shortfall_of(const struct memory_evidence *memory) {
-    return memory->device.total ? minus(memory->request.bytes, memory->device.free) : 0;
+    const struct pool_evidence *pool = &memory->pool;
+    // Such a pool keeps its idle memory to the end, where a cache has given it back.
+    uint64_t inside =
+        pool->is_at_limit && !pool->is_exact ? minus(pool->reserved, pool->in_use) : 0;
+    return memory->device.total ? minus(memory->request.bytes, room_to_grow(memory) + inside) : 0;
 }
 
 static inline bool size_is_negative(const struct request *request) {

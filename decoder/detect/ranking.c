@@ -90,7 +90,8 @@ static enum stake stake_of_ending(const struct evidence *evidence, const struct 
     if (finding->kind == VERDICT_CRASH)
         return blames_a_peer ? STAKE_UNEXPLAINED : STAKE_FATAL;
     // Programs stop their workers when the work is done, and try things out in a child.
-    if (ending->parent_ended_well && !finding_weighs(finding, SIGN_MEMORY_EXCEPTION))
+    if (ending->parent_ended_well && !finding_weighs(finding, SIGN_MEMORY_EXCEPTION) &&
+        !evidence->memory.pool.is_at_limit)
         return STAKE_ASIDE;
     if (finding->kind == VERDICT_KILLED)
         return ending->end == END_KILLED ? STAKE_KILLED : STAKE_STOPPED;

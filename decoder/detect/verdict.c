@@ -26,8 +26,8 @@ struct verdict *verdict_on(const struct episode *episode) {
     bool asked_for_handle = finding_weighs(&verdict->finding, SIGN_OUT_OF_HANDLES);
     if (detector->shows_request && evidence->memory.request.layer && !asked_for_handle)
         verdict->request = &evidence->memory.request;
-    if (detector->shows_holders && episode->failure)
-        verdict->holders = &episode->failure->latest->holders;
+    if (detector->shows_holders)
+        verdict->holders = episode->holders;
     if (verdict->kind == VERDICT_LEAK)
         verdict->site = evidence->leak.site;
     if (verdict->kind == VERDICT_INIT_FAILED && evidence->topic == TOPIC_ENDING)

@@ -29,6 +29,7 @@ static struct episode *episode_create(enum topic topic, const struct subject *su
 static void attach_failure(struct episode *episode, const struct failure_group *group) {
     episode->evidence.error = describe_error(episode->subject, group);
     episode->failure = group;
+    episode->holders = &group->latest->holders;
     episode->time = first_try(group)->time;
     episode->site = last_try(group)->site;
 }
@@ -112,6 +113,11 @@ static struct episode *failure_episode(subject_list subjects, const struct subje
     episode->device = last_try(group)->device;
     if (group->kind == ERROR_OUT_OF_MEMORY) {
         evidence->memory = memory_at_failure(subjects, subject, group);
+        // A graph's worker has none of the user's lines.
+        if (evidence->error.is_told_by_exception && led_to_the_end(group->fate) &&
+            !origin_of(subject->attribution, episode->site)->python_line &&
+            subject->process->exception.site)
+            episode->site = subject->process->exception.site;
         if (group->latest->ledger)
             evidence->leak = leak_at_failure(&subject->leak_finder, group->latest);
         else if (subject->leak.device == episode->device)
@@ -189,7 +195,21 @@ static void point_at_last_query(struct episode *episode) {
     }
 }
 
-struct episode *ending_of(const struct subject *subject, episode_list errors, bool is_partial) {
+static void point_at_unseen_refusal(subject_list subjects, struct episode *episode) {
+    const struct process *process = episode->subject->process;
+    struct gt_snapshot *snapshot = process->at_uncaught_exception[episode->device];
+    // A pool that was a local variable has gone by then.
+    if (!snapshot || snapshot->level.device_bytes < episode->evidence.memory.peak / 2) {
+        snapshot = NEW(struct gt_snapshot);
+        *snapshot = snapshot_of(process, episode->device, GT_WATCH_PEAK);
+    }
+    episode->holders = snapshot;
+    episode->evidence.memory =
+        memory_at_unseen_refusal(subjects, episode->subject, snapshot, episode->site);
+}
+
+struct episode *ending_of(subject_list subjects, const struct subject *subject, episode_list errors,
+                          bool is_partial) {
     struct episode *episode = episode_create(TOPIC_ENDING, subject);
     struct ending_evidence *ending = &episode->evidence.ending;
     episode->evidence.run.is_partial = is_partial;
@@ -204,6 +224,9 @@ struct episode *ending_of(const struct subject *subject, episode_list errors, bo
     point_at_the_end(episode);
     if (ending->exception.is_of_budget || ending->exception.concern == CONCERN_MEMORY)
         point_at_fullest_device(episode);
+    if (ending->exception.pool && ending->exception.is_fatal && !ending->exception.is_of_budget &&
+        !ending->follows_error && episode->evidence.memory.peak)
+        point_at_unseen_refusal(subjects, episode);
     if (ending->exception.is_of_budget || (ending->query_is_of_budget && !ending->exception.text))
         point_at_last_query(episode);
     return episode;

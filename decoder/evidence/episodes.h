@@ -7,6 +7,7 @@ struct episode {
     struct evidence evidence;
     const struct subject *subject;       // NULL if it is about no process
     const struct failure_group *failure; // NULL if no call failed
+    const struct gt_snapshot *holders;   // at a refusal of memory
     const struct rule_set *rules;
     uint64_t time; // on the subject's clock
     uint32_t site;
@@ -30,7 +31,8 @@ struct failure_episodes {
 
 struct failure_episodes failures_of(subject_list subjects, const struct subject *subject);
 // `errors` are the episodes of its failures, or of its failed start.
-struct episode *ending_of(const struct subject *subject, episode_list errors, bool is_partial);
+struct episode *ending_of(subject_list subjects, const struct subject *subject, episode_list errors,
+                          bool is_partial);
 struct episode *whole_run(const struct run *run, subject_list subjects, rule_files rules,
                           bool is_partial);
 // For `gputrace doctor`, which has evidence but no run.

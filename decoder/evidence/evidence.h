@@ -47,11 +47,12 @@ struct error_evidence {
     enum error_class kind;
     enum gt_op op;
     bool is_of_hardware;
-    bool chooses_device; // the call names a device that the program chose
-    int ordinal;         // that device
-    bool is_query;       // the call changes nothing
-    bool is_incident;    // it says "out of memory", and was not for host memory
-    bool pool_gave_up;   // so the application itself saw it
+    bool chooses_device;       // the call names a device that the program chose
+    int ordinal;               // that device
+    bool is_query;             // the call changes nothing
+    bool is_incident;          // it says "out of memory", and was not for host memory
+    bool pool_gave_up;         // so the application itself saw it
+    bool is_told_by_exception; // the process died of a refusal by this pool
     uint64_t work_before_first, work_before_last, work_after;
     struct work process_after, thread_after;
     uint64_t tries_of_one_kernel; // 0 where another kernel then ran in its place
@@ -99,6 +100,31 @@ struct row_of_blocks {
     uint64_t still_to_come; // 0 unless the asker was growing
 };
 
+// The pool whose request it was.
+struct pool_evidence {
+    bool asked; // for a segment or for a tensor
+    const char *name;
+    bool is_seen;     // its blocks were recorded
+    bool has_rules;   // that name it
+    bool is_exact;    // by those, its segments are mostly one block each
+    bool is_at_limit; // it refused without asking the device
+    bool is_one_segment;
+    uint64_t limit, reserved, in_use, largest_segment;
+    uint64_t left_by_earlier_work; // segments for activations, from before the device last finished
+    bool knows_pieces;
+    uint64_t largest_piece;
+    uint64_t idle_by_its_error; // where its inside was not seen
+    uint64_t idle_in_others;
+};
+
+// Another pool of the process, which may have taken far more than it needs.
+struct other_pool {
+    const char *name;
+    bool is_seen;
+    uint64_t spare; // what is idle, or all of one that was not seen
+    uint32_t site;
+};
+
 struct memory_evidence {
     struct request request;
     struct device_account device;
@@ -110,12 +136,8 @@ struct memory_evidence {
         const char *name;
         uint64_t bytes;
     } largest_layer;
-    struct {
-        bool asked; // for a segment or for a tensor
-        bool knows_pieces;
-        uint64_t largest_piece;
-        uint64_t idle_by_its_error; // where its inside was not seen
-    } pool;
+    struct pool_evidence pool;
+    struct other_pool other_pool;
     uint64_t carried_over; // activations that were there at the previous incident too
     struct row_of_blocks row;
     struct projection step;
@@ -128,7 +150,8 @@ struct memory_evidence {
 };
 
 static inline uint64_t idle_in_pools(const struct memory_evidence *memory) {
-    return GT_MAX(memory->roles[ROLE_CACHED].bytes, memory->pool.idle_by_its_error);
+    return GT_MAX(minus(memory->roles[ROLE_CACHED].bytes, memory->pool.idle_in_others),
+                  memory->pool.idle_by_its_error);
 }
 
 // Memory that grows by a piece at every step of a loop, and is still growing at the end.
@@ -236,6 +259,7 @@ struct exception_evidence {
     enum concern concern;
     bool is_uncaught;
     bool tells_of_a_call; // it passes on a vendor's error, and is not a pool's own
+    const char *pool;     // whose refusal it is
     bool is_fatal;
     bool is_of_budget; // a rule knows it as that of a server whose memory budget does not fit
     const char *place;

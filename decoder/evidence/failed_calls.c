@@ -1,6 +1,7 @@
 #include "decoder/evidence/failed_calls.h"
 
 #include "decoder/evidence/fates.h"
+#include "decoder/evidence/pools.h"
 
 bool is_incident(const struct failure_group *group) {
     return group->kind == ERROR_OUT_OF_MEMORY && !gt_kind_is_host(last_try(group)->kind);
@@ -29,6 +30,9 @@ static struct error_evidence measure_error(const struct subject *subject,
         .is_query = is_query(subject->trace, event),
         .is_incident = is_incident(group),
         .pool_gave_up = group->pool_gave_up,
+        .is_told_by_exception = group->pool_gave_up && subject->ending.exception.is_fatal &&
+                                text_is(subject->ending.exception.pool,
+                                        pool_of_failure(subject->attribution, &latest->last)),
         .work_before_first = group->earliest->work_before_first,
         .work_before_last = latest->work_before_last,
         .work_after = latest->work_after,
@@ -81,7 +85,8 @@ group_list failures_that_matter(const struct subject *subject) {
 static void excuse_if_dealt_with(const struct subject *subject, struct failure_group *group) {
     if (!is_incident(group) || group->fate != FATE_OUTLIVED)
         return;
-    if (settled_for_less_nearby(subject->trace, group))
+    if (settled_for_less_nearby(subject->trace, group) ||
+        framework_fell_back(subject->attribution, group))
         group->outcome = PROBED;
     else if (amount_of(group->latest->thread_after) &&
              stack_probes(&subject->attribution->rules,

@@ -126,6 +126,13 @@ static enum link link_of(const struct error_evidence *error, const struct chain 
     const struct exception_evidence *exception = &ending->exception;
     if (error->kind == ERROR_FAULT) // sticky: nothing on that device works again
         return FIRM_LINK;
+    // These pools' errors are raised late. Meanwhile other operations run, and some are refused
+    // too.
+    if (error->is_told_by_exception &&
+        (!chain->error ||
+         (error->is_on_side_thread &&
+          minus(chain->error->work_before_first, error->work_before_last) <= LITTLE_WORK)))
+        return FIRM_LINK;
     if (error->pool_gave_up && chain->pool_gave_up) // the application caught it, and tried again
         return NO_LINK;
     if (error->kind == ERROR_OUT_OF_MEMORY && !chain->has_cause && exception->is_fatal &&

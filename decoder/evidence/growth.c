@@ -1,23 +1,29 @@
 #include "decoder/evidence/growth.h"
 
-#include "decoder/attribute/origin.h"
+#include "decoder/attribute/pools.h"
 
-enum { FEWEST_STEPS = 16, STEPS_WITHOUT_FREES = 200, STEPS_OF_GRACE = 3 };
+enum {
+    FEWEST_STEPS = 16,
+    STEPS_UP_TO_A_REFUSAL = 8,
+    STEPS_WITHOUT_FREES = 200,
+    STEPS_OF_GRACE = 3
+};
 
 // Each block is taken for a step.
 bool rises_steadily(const struct rise *rise, uint64_t all_work) {
     uint64_t steps = rise->blocks;
     uint64_t span = minus(rise->last_work, rise->first_work);
     bool does_more_than_allocate = span >= steps * 3 / 2;
-    if (steps < FEWEST_STEPS || !does_more_than_allocate)
+    if (steps < (rise->hides_frees ? STEPS_UP_TO_A_REFUSAL : FEWEST_STEPS) ||
+        !does_more_than_allocate)
         return false;
     // Loading layer after layer also adds a block each time, but gives nothing back in between.
-    bool has_steps =
-        minus(rise->last_frees, rise->first_frees) >= steps / 2 || steps >= STEPS_WITHOUT_FREES;
+    bool has_steps = rise->hides_frees || minus(rise->last_frees, rise->first_frees) >= steps / 2 ||
+                     steps >= STEPS_WITHOUT_FREES;
     bool is_still_growing = minus(all_work, rise->last_work) <= STEPS_OF_GRACE * (span / steps + 1);
     // Python frees everything as it exits; a C program that frees its blocks had them in hand.
-    bool was_kept = rise->is_of_tensors || rise->blocks_at_end * 2 > steps;
-    bool is_much_of_the_run = span >= all_work / 4;
+    bool was_kept = rise->is_of_tensors || rise->hides_frees || rise->blocks_at_end * 2 > steps;
+    bool is_much_of_the_run = rise->was_refused_more || span >= all_work / 4;
     return has_steps && is_still_growing && was_kept && is_much_of_the_run;
 }
 
@@ -102,9 +108,9 @@ static bool is_leaking(struct attribution *attribution, size_t account, const st
            !is_conversion(attribution, &accounts->items[account], rise);
 }
 
-static bool was_refused_at(const struct process *process, uint64_t site) {
+static bool was_refused_at(const struct process *process, uint64_t site, enum gt_op op) {
     EACH(failure, process->failures)
-        if ((*failure)->last.op == GT_OP_ALLOC && (*failure)->last.site == site)
+        if ((*failure)->last.op == op && (*failure)->last.site == site)
             return true;
     return false;
 }
@@ -126,9 +132,23 @@ static bool is_extended_steadily(struct attribution *attribution, size_t index) 
     bool was_kept = account->key.kind == GT_MEMORY_TENSOR
                         ? origin_of(attribution, account->key.site)->joins
                         : account->count || account->lost_with_context ||
-                              was_refused_at(attribution->process, account->key.site);
+                              was_refused_at(attribution->process, account->key.site, GT_OP_ALLOC);
     return is_still_growing && was_kept && span >= accounts->work / 4 &&
            !is_judged_by_passes(attribution, index) && accounts->stage.phase != GT_PHASE_DECODE;
+}
+
+// Without steps, a pool's refusal at the very place that grew is the best sign there is.
+static void look_for_refusal(struct attribution *attribution, const struct gt_account *account,
+                             struct rise *rise) {
+    const struct process *process = attribution->process;
+    if (accounts_of(process)->stage.step || account->most_blocks < STEPS_UP_TO_A_REFUSAL ||
+        origin_of(attribution, account->key.site)->role != ROLE_OTHER)
+        return;
+    const struct rule *unseen = rule_of_unseen_pool(attribution, account);
+    rise->hides_frees =
+        unseen && unseen->is_exact && was_refused_at(process, account->key.site, GT_OP_ALLOC);
+    rise->was_refused_more =
+        rise->hides_frees || was_refused_at(process, account->key.site, GT_OP_OUT_OF_MEMORY);
 }
 
 steady_rises steady_rises_of(struct attribution *attribution, const struct families *families) {
@@ -150,6 +170,7 @@ steady_rises steady_rises_of(struct attribution *attribution, const struct famil
         struct steady_rise found = {.rise = rise_of_account(account)};
         if (!can_leak(account) || index_get(&leaking, (uintptr_t)family_of(families, i)))
             continue;
+        look_for_refusal(attribution, account, &found.rise);
         found.is_one_block = is_extended_steadily(attribution, i);
         if (found.is_one_block)
             found.rise =

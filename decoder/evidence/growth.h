@@ -13,6 +13,8 @@ struct rise {
     uint64_t first_frees, last_frees; // by the whole process
     uint64_t blocks_at_end;
     bool is_of_tensors;
+    bool was_refused_more; // by its pool, so it counts however long the start-up took
+    bool hides_frees;      // and that pool was not seen to take anything back
 };
 
 bool rises_steadily(const struct rise *rise, uint64_t all_work);

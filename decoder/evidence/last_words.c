@@ -1,6 +1,7 @@
 #include "decoder/evidence/last_words.h"
 
 #include "decoder/attribute/origin.h"
+#include "decoder/evidence/pools.h"
 #include "decoder/names/exceptions.h"
 #include "decoder/names/labels.h"
 #include <signal.h>
@@ -85,6 +86,7 @@ struct exception_evidence gather_exception(struct attribution *attribution) {
         .concern = concern,
         .is_uncaught = is_uncaught,
         .tells_of_a_call = names_a_vendor(chain),
+        .pool = concern == CONCERN_MEMORY ? pool_of_exception(&attribution->rules, chain) : NULL,
         .is_fatal = ended_badly(process) && (is_uncaught || (process->end == END_EXIT && was_last)),
         .is_of_budget = budget.whole,
         .place = users_place(attribution, event->site),

@@ -1,8 +1,8 @@
 #include "decoder/evidence/memory.h"
 
-#include "base/size.h"
 #include "decoder/attribute/operators.h"
 #include "decoder/evidence/device_account.h"
+#include "decoder/evidence/pools.h"
 #include "decoder/evidence/projection.h"
 #include "decoder/evidence/whole_step.h"
 #include "decoder/names/numbering.h"
@@ -72,7 +72,8 @@ static struct request request_of(struct attribution *attribution, const struct f
         request.layer = owner;
     }
     for (size_t i = origin.stack->scopes.count; i-- > 0;)
-        if (origin.stack->scopes.items[i].kind != GT_SCOPE_COMPONENT)
+        if (origin.stack->scopes.items[i].kind != GT_SCOPE_COMPONENT &&
+            origin.stack->scopes.items[i].kind != GT_SCOPE_OPERATOR)
             texts_add(&request.scopes, origin.stack->scopes.items[i].name);
     return request;
 }
@@ -102,32 +103,6 @@ static bool is_for_a_segment(struct attribution *attribution, const struct failu
             return true;
     }
     return origin->is_cache;
-}
-
-// The size, such as "51.2 GiB", that comes just before the words; 0 if there is none.
-static uint64_t size_before(const char *whole, const char *words) {
-    const char *end = words ? strstr(whole, words) : NULL;
-    const char *start = end;
-    for (int passed = 0; end && passed < 2; passed++) {
-        while (start > whole && start[-1] == ' ')
-            start--;
-        while (start > whole && start[-1] != ' ')
-            start--;
-    }
-    uint64_t bytes;
-    return end && gt_parse_size(text("%.*s", (int)(end - start), start), &bytes) ? bytes : 0;
-}
-
-static void believe_pools_error(struct memory_evidence *memory, const struct subject *subject) {
-    EACH(rule, subject->attribution->rules.rules) {
-        const char *error = rule_finds_exception(*rule, subject->ending.exception.chain).whole;
-        uint64_t in_use = error ? size_before(error, (*rule)->after_in_use) : 0;
-        if (!in_use)
-            continue;
-        uint64_t reserved = GT_MIN(size_before(error, (*rule)->after_reserved), memory->device.own);
-        memory->pool.asked = true;
-        memory->pool.idle_by_its_error = minus(reserved, in_use + memory->roles[ROLE_GRAPH].bytes);
-    }
 }
 
 // A server's graphs are sized by settings of their own, before any step.
@@ -164,8 +139,7 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
                           : device_of(subject->trace, failure->last.device).total_bytes;
     holders parts = holdings_of(attribution, &failure->holders);
     add_holders(&memory, attribution, parts);
-    if (!failure->holders.level.tensor_bytes && led_to_the_end(group->fate))
-        believe_pools_error(&memory, subject);
+    examine_pools(&memory, subject, failure, group);
     // A backward pass goes through the blocks the other way, and frees as it goes.
     bool is_backward = failure->holders.level.stage.phase == GT_PHASE_BACKWARD;
     if (!is_backward)
@@ -182,6 +156,29 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
     if (memory.step.follows_earlier_step)
         memory.rest_of_step = GT_MAX(
             memory.rest_of_step, minus(need_of(&memory.step), memory.step.outside + memory.wanted));
+    return memory;
+}
+
+struct memory_evidence memory_at_unseen_refusal(subject_list subjects,
+                                                const struct subject *subject,
+                                                const struct gt_snapshot *snapshot, uint32_t site) {
+    const struct process *process = subject->process;
+    struct failure moment = {
+        .last = {.time = process->exception.time,
+                 .site = site,
+                 .device = (uint8_t)snapshot->device},
+        .holders = *snapshot,
+        .held_at_last_sync = process->held_at_last_sync[snapshot->device],
+    };
+    struct memory_evidence memory = {
+        .request = request_of(subject->attribution, &moment),
+        .device = account_for_device(subjects, process, &moment),
+        .capacity = capacity_of(process, (unsigned)snapshot->device),
+        .peak =
+            accounts_of(process)->devices[snapshot->device]->watched[GT_WATCH_PEAK].device_bytes,
+    };
+    add_holders(&memory, subject->attribution, holdings_of(subject->attribution, snapshot));
+    examine_pools(&memory, subject, &moment, NULL);
     return memory;
 }
 

@@ -14,6 +14,7 @@ decoder_sources += files(
   'memory.c',
   'outcomes.c',
   'piles.c',
+  'pools.c',
   'projection.c',
   'subject.c',
   'whole_step.c',

@@ -1,5 +1,6 @@
 #include "decoder/evidence/outcomes.h"
 
+#include "decoder/attribute/pools.h"
 #include "format/facts.h"
 
 enum {
@@ -48,23 +49,50 @@ bool settled_for_less_nearby(const struct trace *trace, const struct failure_gro
            is_smaller_try_nearby(trace, last_try(group), &group->latest->next);
 }
 
-static bool is_another_try(const struct trace *trace, const struct failure_group *group,
+static bool is_same_python_line(const struct trace *trace, uint64_t site, uint64_t other) {
+    return note_of(trace, site, GT_NOTE_SITE)->site.python ==
+           note_of(trace, other, GT_NOTE_SITE)->site.python;
+}
+
+// A pool tries again from any of its lines, and one that is not exact with any size.
+static bool pool_tries_again(struct attribution *attribution, const struct gt_event *before,
+                             const struct gt_event *event) {
+    const struct rule *pool = origin_of(attribution, before->site)->pool;
+    return pool && pool == origin_of(attribution, event->site)->pool &&
+           (!pool->is_exact || event->bytes == before->bytes) &&
+           is_same_python_line(attribution->process->trace, before->site, event->site);
+}
+
+bool framework_fell_back(struct attribution *attribution, const struct failure_group *group) {
+    const struct trace *trace = attribution->process->trace;
+    const struct failure *latest = group->latest;
+    const struct rule *rule =
+        group->pool_gave_up
+            ? rule_on_pool(&attribution->rules, pool_name(trace, gt_event_pool(&latest->last)))
+            : NULL;
+    return rule && rule->falls_back && latest->next.op && !latest->waited_before_next &&
+           is_same_python_line(trace, latest->last.site, latest->next.site);
+}
+
+static bool is_another_try(struct attribution *attribution, const struct failure_group *group,
                            const struct gt_event *event) {
+    const struct trace *trace = attribution->process->trace;
     const struct gt_event *before = last_try(group);
     if (group->pool_gave_up)
         return false;
-    if (event->op == GT_OP_OUT_OF_MEMORY || is_smaller_try(before, event))
+    if (event->op == GT_OP_OUT_OF_MEMORY || is_smaller_try(before, event) ||
+        pool_tries_again(attribution, before, event))
         return true;
     // A cache that got its memory in the end hands out a tensor, of whatever size.
     return (event->bytes == before->bytes || event->kind == GT_MEMORY_TENSOR) &&
            is_nearby(trace, before->site, event->site);
 }
 
-static enum outcome outcome_of_refusal(const struct trace *trace,
+static enum outcome outcome_of_refusal(struct attribution *attribution,
                                        const struct failure_group *group) {
     const struct gt_event *next = &group->latest->next;
     bool is_alike = gt_kind_is_host(next->kind) == gt_kind_is_host(last_try(group)->kind);
-    if (next->op != GT_OP_ALLOC || !is_alike || !is_another_try(trace, group, next))
+    if (next->op != GT_OP_ALLOC || !is_alike || !is_another_try(attribution, group, next))
         return UNHANDLED;
     bool settled_for_less = next->kind != GT_MEMORY_TENSOR && next->bytes < first_try(group)->bytes;
     return settled_for_less ? PROBED : RETRIED;
@@ -130,7 +158,7 @@ static enum outcome outcome_of(struct attribution *attribution, const struct fai
         return TOLERATED;
     enum outcome outcome = UNHANDLED;
     if (group->kind == ERROR_OUT_OF_MEMORY)
-        outcome = outcome_of_refusal(trace, group);
+        outcome = outcome_of_refusal(attribution, group);
     else if (latest->worked_at && group->kind != ERROR_FAULT)
         outcome = RETRIED;
     return outcome == UNHANDLED && latest->enclosing_call_worked ? TOLERATED : outcome;
@@ -151,7 +179,8 @@ static void join_first_tries_to_loops(const struct trace *trace, failure_groups 
     }
 }
 
-static failure_groups join_tries(const struct process *process) {
+static failure_groups join_tries(struct attribution *attribution) {
+    const struct process *process = attribution->process;
     failure_groups groups = {0};
     struct index open_by_thread = {0}; // the position of the thread's latest request, plus 1
     EACH(entry, process->failures) {
@@ -162,7 +191,7 @@ static failure_groups join_tries(const struct process *process) {
         uint64_t key = gt_hash_pair(event->tid, gt_kind_is_host(event->kind));
         uint64_t open = is_refusal ? index_get(&open_by_thread, key) : 0;
         struct failure_group *group = open && groups.items ? &groups.items[open - 1] : NULL;
-        if (!group || group->latest->next.op || !is_another_try(process->trace, group, event)) {
+        if (!group || group->latest->next.op || !is_another_try(attribution, group, event)) {
             group = APPEND(groups);
             *group = (struct failure_group){.earliest = failure, .kind = kind};
             if (is_refusal)
@@ -207,7 +236,7 @@ uint64_t count_unkept_incidents(failure_groups groups) {
 
 failure_groups group_failures(struct attribution *attribution,
                               const struct gt_vendor_terms *unwanted) {
-    failure_groups groups = join_tries(attribution->process);
+    failure_groups groups = join_tries(attribution);
     EACH(group, groups) {
         group->outcome = outcome_of(attribution, group, unwanted);
         find_repetitions(groups, group);

@@ -60,3 +60,5 @@ static inline const struct gt_event *last_try(const struct failure_group *group)
 static inline uint64_t moment_of(const struct failure_group *group) {
     return group->latest->holders.count ? last_try(group)->time : first_try(group)->time;
 }
+// Its pool refused, and the framework went on within the same call.
+bool framework_fell_back(struct attribution *attribution, const struct failure_group *group);

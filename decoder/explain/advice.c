@@ -31,6 +31,8 @@ const char *text_of_rule(const struct rule *rule, const struct figures *figures)
 }
 
 static bool patterns_fit(const struct rule *rule, const struct situation *situation) {
+    if (rule->pool && !text_is(rule->pool, situation->pool))
+        return false;
     return !rule->patterns.count || rule_finds_exception(rule, situation->exceptions).whole ||
            (situation->stack && rule_matches_stack(rule, situation->stack));
 }
@@ -53,7 +55,7 @@ static const char *word_after(const char *lead, texts exceptions) {
 }
 
 static bool is_specific(const struct rule *rule) {
-    return rule->patterns.count || rule->errors.count;
+    return rule->patterns.count || rule->errors.count || rule->pool;
 }
 
 // Advice with no pattern is the last resort. Among such advice of one priority, the one that knows

@@ -8,6 +8,7 @@ struct situation {
     const struct stack *stack; // or NULL
     texts exceptions;          // the last, and its causes
     texts errors;              // the names of the failed call and of its codes
+    const char *pool;          // that the advice would be about, or NULL
     const struct signs *signs;
     struct figures figures;
 };

@@ -29,6 +29,9 @@ struct signs circumstances_of(const struct evidence *evidence) {
     signs.has[SIGN_BLAMES_PEER] = evidence->ending.exception.concern == CONCERN_PEER;
     signs.has[SIGN_PROBE] = evidence->probe.is_probe;
     signs.has[SIGN_POOL_ASKED] = memory->pool.asked;
+    signs.has[SIGN_POOL_FULL] = memory->pool.is_at_limit;
+    signs.has[SIGN_DEVICE_WOULD_DO] = device_would_do(memory);
+    signs.has[SIGN_EARLIER_SEGMENTS] = earlier_segments_would_do(memory);
     signs.has[SIGN_ONE_SUSPECT] = evidence->launches.suspects.count == 1;
     signs.has[SIGN_CARRIED_OVER] =
         memory->carried_over && memory->carried_over >= device->own / WORTH_A_WORD;

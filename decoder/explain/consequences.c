@@ -52,7 +52,8 @@ static void add_later_errors(texts *lines, const struct verdict *verdict) {
 
 static bool summary_quotes_exception(const struct verdict *verdict) {
     return finding_weighs(&verdict->finding, SIGN_OWN_EXCEPTION) ||
-           finding_weighs(&verdict->finding, SIGN_MEMORY_EXCEPTION) ||
+           (finding_weighs(&verdict->finding, SIGN_MEMORY_EXCEPTION) &&
+            !verdict->evidence->memory.pool.name) ||
            (verdict->kind == VERDICT_CRASH && verdict->evidence->ending.exception.is_fatal);
 }
 
@@ -85,7 +86,7 @@ static bool ending_is_a_consequence(const struct verdict *verdict) {
     }
 }
 
-static void add_own_process(texts *lines, const struct verdict *verdict) {
+static void add_own_process(texts *lines, const struct verdict *verdict, size_t *later_errors) {
     const struct ending_evidence *ending = &verdict->evidence->ending;
     if (verdict_was_outlived(verdict)) {
         PUSH(*lines,
@@ -95,6 +96,7 @@ static void add_own_process(texts *lines, const struct verdict *verdict) {
         return;
     }
     add_later_errors(lines, verdict);
+    *later_errors = lines->count;
     add_exception(lines, verdict);
     if (ending_is_a_consequence(verdict))
         PUSH(*lines, ending_text(ending));
@@ -105,13 +107,13 @@ static const char *fate_text(const struct verdict *verdict) {
     return is_vague ? ending_text(&verdict->evidence->ending) : verdict_names[verdict->kind];
 }
 
-texts consequences_of(const struct verdict *verdict) {
+texts consequences_of(const struct verdict *verdict, size_t *later_errors) {
     texts lines = {0};
     enum topic topic = verdict->evidence->topic;
     if (!verdict->subject || verdict->stake <= STAKE_ASIDE || topic == TOPIC_RUN ||
         topic == TOPIC_WAIT)
         return lines;
-    add_own_process(&lines, verdict);
+    add_own_process(&lines, verdict, later_errors);
     texts others = {0};
     EACH(other, verdict->of_other_processes)
         PUSH(others, text("%s (%s)", process_label((*other)->subject->trace), fate_text(*other)));

@@ -3,4 +3,5 @@
 
 #include "decoder/detect/verdict.h"
 
-texts consequences_of(const struct verdict *verdict);
+// `later_errors` gets the number of lines for those.
+texts consequences_of(const struct verdict *verdict, size_t *later_errors);

@@ -52,6 +52,7 @@ static texts advise(const struct draft *draft) {
     struct situation situation = {
         .stack = goes_by_stack ? stack_of(verdict->subject->trace, verdict->site) : NULL,
         .exceptions = verdict_was_outlived(verdict) ? (texts){0} : exception->chain,
+        .pool = draft->evidence->memory.pool.name,
         .errors = names_of_errors(draft->evidence),
         .signs = &draft->signs,
         .figures = draft->figures,
@@ -82,7 +83,7 @@ struct explanation explain(const struct verdict *verdict) {
     writers[verdict->kind](&draft);
     if (evidence->error.inner_text)
         add_fact(&draft, say("Behind that error: %s.", evidence->error.inner_text));
-    draft.words.consequences = consequences_of(verdict);
+    draft.words.consequences = consequences_of(verdict, &draft.words.later_errors);
     draft.words.advice = advise(&draft);
     return draft.words;
 }

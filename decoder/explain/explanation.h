@@ -6,6 +6,7 @@
 struct explanation {
     const char *summary;
     texts facts, kept_by, consequences, advice;
+    size_t later_errors; // the first so many consequences; the rest tell of the ending
 };
 
 struct explanation explain(const struct verdict *verdict);

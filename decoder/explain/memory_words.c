@@ -1,5 +1,6 @@
 // The verdicts on calls that say "out of memory", and on memory that only grew.
 #include "decoder/explain/phrases.h"
+#include "decoder/explain/pool_words.h"
 #include "decoder/explain/role_advice.h"
 
 #include <inttypes.h>
@@ -16,6 +17,7 @@ static void add_free_memory(struct draft *draft) {
 static void add_request(struct draft *draft) {
     const struct request *request = &draft->evidence->memory.request;
     const struct device_account *device = &draft->evidence->memory.device;
+    describe_pool(draft);
     if (request->scopes.count > 1)
         add_fact(draft, say("Asked within: %s", text_join(request->scopes, " > ", SCOPES_NAMED)));
     if (device->other_users.count)
@@ -80,7 +82,7 @@ static void write_refusal_of_pool(struct draft *draft) {
 void write_out_of_memory(struct draft *draft) {
     const struct memory_evidence *memory = &draft->evidence->memory;
     const struct request *request = &memory->request;
-    if (shows(draft, SIGN_MEMORY_EXCEPTION)) {
+    if (shows(draft, SIGN_MEMORY_EXCEPTION) && !memory->pool.name) {
         write_refusal_of_pool(draft);
         return;
     }
@@ -98,6 +100,9 @@ void write_out_of_memory(struct draft *draft) {
     draft->words.summary = shows(draft, SIGN_NO_CONTEXT)
                                ? tr("The device had no room for this process's context.")
                                : with_largest_holder(say("%s ran out of room.", asker), memory);
+    if (memory->pool.is_at_limit)
+        draft->words.summary = say("%s ran out of room in the %s pool, which may grow no further.",
+                                   asker, memory->pool.name);
     add_request(draft);
     add_reasons_for_doubt(draft);
     if (memory->row.still_to_come && !memory->step.is_whole)
@@ -112,12 +117,26 @@ void write_out_of_memory(struct draft *draft) {
     advise_on_roles(draft);
 }
 
+static const char *fragmentation_summary(const struct memory_evidence *memory) {
+    const struct pool_evidence *pool = &memory->pool;
+    const char *wanted = text_bytes(memory->request.bytes);
+    const char *idle = text_bytes(idle_in_pools(memory));
+    if (!pool->has_rules)
+        return say("The framework's cache has %s idle, but no piece of it can hold %s.", idle,
+                   wanted);
+    return pool->is_seen
+               ? say("The %s pool has %s idle, but no piece of it can hold %s.", pool->name, idle,
+                     wanted)
+               : say("The %s pool keeps %s in segments that it took for earlier work, and none of "
+                     "them can hold %s.",
+                     pool->name, text_bytes(pool->left_by_earlier_work), wanted);
+}
+
 void write_fragmentation(struct draft *draft) {
     const struct memory_evidence *memory = &draft->evidence->memory;
-    draft->words.summary =
-        say("The framework's cache has %s idle, but no piece of it can hold %s.",
-            text_bytes(idle_in_pools(memory)), text_bytes(memory->request.bytes));
+    draft->words.summary = fragmentation_summary(memory);
     add_request(draft);
+    advise_on_pools(draft);
     if (memory->pool.knows_pieces)
         add_fact(draft,
                  say("The largest free piece is %s.", text_bytes(memory->pool.largest_piece)));
@@ -244,7 +263,16 @@ void write_resource_exhausted(struct draft *draft) {
 
 void write_memory_budget(struct draft *draft) {
     const struct ending_evidence *ending = &draft->evidence->ending;
-    uint64_t weights = draft->evidence->memory.roles[ROLE_WEIGHTS].bytes;
+    const struct memory_evidence *memory = &draft->evidence->memory;
+    uint64_t weights = memory->roles[ROLE_WEIGHTS].bytes;
+    if (shows(draft, SIGN_LIMIT_TOO_LOW)) {
+        draft->words.summary =
+            say("The %s pool reached its own limit, while the device had %s free.",
+                memory->pool.name, text_bytes(memory->device.free));
+        add_request(draft);
+        advise_on_pools(draft);
+        return;
+    }
     draft->words.summary = tr("No GPU call failed. The program stopped by itself, since its memory "
                               "budget does not fit what it needs.");
     if (shows(draft, SIGN_UNIFIED_MEMORY))

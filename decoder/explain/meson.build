@@ -12,6 +12,7 @@ decoder_sources += files(
   'notes.c',
   'phrases.c',
   'plans.c',
+  'pool_words.c',
   'rehearsal_hint.c',
   'role_advice.c',
   'start_words.c',

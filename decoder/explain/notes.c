@@ -1,5 +1,6 @@
 #include "decoder/explain/notes.h"
 
+#include "decoder/attribute/pools.h"
 #include "decoder/evidence/machine.h"
 #include "decoder/explain/advice.h"
 #include "decoder/explain/circumstances.h"
@@ -92,6 +93,21 @@ static void add_limits(texts *notes, const struct subject *subject) {
                              either(fact(subject->trace, GT_FACT_PYTHON_VERSION), "?")));
 }
 
+// A verdict on a refusal says this among its facts.
+static void add_unseen_pools(texts *notes, const struct subject *subject) {
+    EACH_DEVICE(totals, subject->process) {
+        struct gt_snapshot peak =
+            snapshot_of(subject->process, (unsigned)totals->device, GT_WATCH_PEAK);
+        pool_list pools = pools_of(subject->attribution, &peak);
+        EACH(pool, pools)
+            if (!pool->is_seen && !rule_on_pool(&subject->attribution->rules, pool->name)->is_exact)
+                texts_add(
+                    notes,
+                    say("The inside of the %s pool is unknown, so all that it took counts as held.",
+                        pool->name));
+    }
+}
+
 // A [note] with a role belongs to the advice on that role.
 static void add_from_rules(texts *notes, const struct subject *subject, enum verdict_kind kind) {
     struct signs signs = circumstances_of_machine(&subject->machine);
@@ -137,6 +153,8 @@ texts notes_on(const struct diagnosis *diagnosis) {
         add_memory_beyond_devices(&notes, subject);
         add_faults_of_set_up(&notes, subject, diagnosis->verdict->kind);
         add_limits(&notes, subject);
+        if (!diagnosis->verdict->holders)
+            add_unseen_pools(&notes, subject);
         add_from_rules(&notes, subject, diagnosis->verdict->kind);
     }
     texts harmless = {0};

@@ -35,7 +35,7 @@ static size_t cards_of(const struct diagnosis *diagnosis) {
 const char *rehearsal_hint(const struct diagnosis *diagnosis) {
     const struct verdict *verdict = diagnosis->verdict;
     uint64_t capacity = verdict->evidence->memory.capacity;
-    if (verdict->kind != VERDICT_OUT_OF_MEMORY || !verdict->episode->failure || !capacity ||
+    if (verdict->kind != VERDICT_OUT_OF_MEMORY || !verdict->holders || !capacity ||
         !verdict->evidence->memory.device.own)
         return NULL;
     struct device device = device_of(verdict->subject->trace, verdict->device);

@@ -3,6 +3,7 @@
 #include "decoder/attribute/rule_file.h"
 #include "decoder/explain/advice.h"
 #include "decoder/explain/amounts.h"
+#include "decoder/explain/pool_words.h"
 #include "decoder/explain/step_advice.h"
 
 enum { ROLES_ADVISED = 3, TELLING_BOUND = 90, GIB = 1 << 30 };
@@ -49,7 +50,9 @@ static const char *called_a_bound(struct advice advice, bool is_projected) {
                : advice.text;
 }
 
-static bool is_ruled_out(const struct draft *draft, enum role role) {
+static bool is_ruled_out(const struct draft *draft, enum role role, bool pool_is_advised) {
+    if (pool_is_advised)
+        return role != ROLE_WEIGHTS && role != ROLE_KV_CACHE;
     return shows(draft, SIGN_NO_BATCH_FITS) && (role == ROLE_ACTIVATIONS || role == ROLE_WORKSPACE);
 }
 
@@ -59,12 +62,14 @@ void advise_on_roles(struct draft *draft) {
     uint64_t need = GT_MAX(draft->finding->shortfall, draft->finding->projected_shortfall);
     bool is_projected = memory->row.blocks > memory->row.block && !memory->step.loads.count;
     bool is_settled = advise_on_step(draft);
+    bool pool_is_advised = !is_settled && advise_on_pools(draft);
     texts built_in = draft->advice_on_roles;
     draft->advice_on_roles = (texts){0};
     cut_list cuts = cuts_for(memory, need);
     EACH(cut, cuts) {
         struct situation situation = {
             .stack = episode->subject ? stack_of(episode->subject->trace, cut->site) : NULL,
+            .pool = cut->role == ROLE_CACHED ? NULL : memory->pool.name,
             .signs = &draft->signs,
             // Where the driver's figures show no shortfall, the request itself is what to free.
             .figures = with_amounts(draft->figures, cut, need ? need : memory->request.bytes,
@@ -76,7 +81,7 @@ void advise_on_roles(struct draft *draft) {
         bool has_place = draft->advice_on_roles.count + built_in.count < ROLES_ADVISED;
         if (advice.text && cut->bytes > need && advice.rule->priority >= USER_PRIORITY)
             texts_add(&draft->advice_on_roles, advice.text);
-        else if (is_settled || !has_place || is_ruled_out(draft, cut->role))
+        else if (is_settled || !has_place || is_ruled_out(draft, cut->role, pool_is_advised))
             continue;
         else if (advice.text && cut->bytes > need)
             texts_add(&built_in, called_a_bound(advice, is_projected));

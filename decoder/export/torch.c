@@ -239,7 +239,7 @@ static void choose_moment(struct recording *recording, const struct diagnosis *d
         if (shown && options->moment != AT_END)
             recording->moment =
                 snapshot_to_show(diagnosis, recording->known, (unsigned)shown->device, options);
-    } else if (verdict->holders) {
+    } else if (verdict->holders && verdict->episode->failure) {
         recording->moment = *verdict->holders;
         recording->moment.level.time = last_try(verdict->episode->failure)->time;
         recording->last_op = last_try(verdict->episode->failure)->op;

@@ -64,6 +64,8 @@ const char *event_name(const struct trace *trace, const struct gt_event *event) 
         [GT_OP_EXCEPTION] = "exception",
         [GT_OP_FORK] = "fork",
         [GT_OP_POOL_LIMIT] = "pool_limit",
+        [GT_OP_SEGMENT] = "pool_segment",
+        [GT_OP_POOL_CLEAR] = "pool_clear",
         [GT_OP_STEP] = "step",
         [GT_OP_SAVED] = "saved",
         [GT_OP_GRADIENT] = "gradient",

@@ -31,6 +31,9 @@ const char *const figure_names[FIGURE_COUNT] = {
     [FIGURE_FROM] = "from",
     [FIGURE_TO] = "to",
     [FIGURE_BY] = "by",
+    [FIGURE_POOL] = "pool",
+    [FIGURE_FRACTION] = "fraction",
+    [FIGURE_FIRST_TRY] = "first_try",
 };
 
 enum figure figure_named(const char *name) {

@@ -30,6 +30,9 @@ enum figure {
     FIGURE_FROM,
     FIGURE_TO,
     FIGURE_BY,
+    FIGURE_POOL,
+    FIGURE_FRACTION,
+    FIGURE_FIRST_TRY,
     FIGURE_COUNT,
 };
 

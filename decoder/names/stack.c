@@ -145,7 +145,7 @@ static const char *component_name(uint64_t id) {
 struct scope scope_of(const struct trace *trace, uint64_t id) {
     struct note note = *note_of(trace, id, GT_NOTE_SCOPE);
     struct scope scope = {.name = note.text};
-    if (note.scope.kind <= GT_SCOPE_BACKWARD)
+    if (note.scope.kind <= GT_SCOPE_OPERATOR)
         scope.kind = (enum gt_scope_kind)note.scope.kind;
     if (scope.kind == GT_SCOPE_PARAMETER || scope.kind == GT_SCOPE_BUFFER)
         scope.name = either(instance_name(trace, note.scope.subject), note.text);

@@ -66,7 +66,7 @@ static bool is_lack_of_room(const struct verdict *verdict) {
     case VERDICT_OTHER_PROCESS:
     case VERDICT_OVERSIZED_REQUEST:
     case VERDICT_LEAK:
-        return verdict->episode->failure; // and not only some exception's words, or growth
+        return verdict->holders; // and not only some exception's words, or growth
     default:
         return verdict->kind == VERDICT_MEMORY_BUDGET;
     }

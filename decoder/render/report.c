@@ -47,12 +47,14 @@ static const char *request_text(const struct verdict *verdict) {
 }
 
 static void print_failure(struct page *page, const struct verdict *verdict, const char *stage) {
-    uint64_t tries = verdict->episode->failure->tries;
     page->label = verdict->request ? tr("Asked") : tr("Error");
     if (verdict->request)
         page_paragraph(page, request_text(verdict), HANGING);
     if (stage)
         page_paragraph(page, say("in %s", stage), HANGING);
+    if (!verdict->episode->failure)
+        return;
+    uint64_t tries = verdict->episode->failure->tries;
     page_paragraph(page,
                    text("%s  %s%s", moment_text(verdict), verdict->evidence->error.text,
                         tries > 1 ? say(", tried %s times", text_count(tries)) : ""),
@@ -116,6 +118,15 @@ static void print_shortfall(struct page *page, const struct verdict *verdict) {
                    HANGING);
 }
 
+// However many errors came between, the ending is shown.
+static void print_consequences(struct page *page, const struct explanation *words) {
+    texts errors = {.items = words->consequences.items, .count = words->later_errors};
+    size_t of_ending = words->consequences.count - errors.count;
+    page_list(page, tr("Then"), errors, GT_MAX(minus(LIST_ROWS, of_ending), (uint64_t)1), false);
+    for (size_t i = errors.count; i < words->consequences.count; i++)
+        page_paragraph(page, words->consequences.items[i], HANGING);
+}
+
 static void print_asides(struct page *page, const struct diagnosis *diagnosis) {
     verdict_list incidents = diagnosis->incidents;
     texts also = other_problems_of(diagnosis);
@@ -171,7 +182,7 @@ void print_report(FILE *out, const struct diagnosis *diagnosis,
     if (diagnosis->damage.count)
         page_paragraph(&page, damage_text(diagnosis), 0);
     fputc('\n', out);
-    if (verdict->episode->failure)
+    if (verdict->episode->failure || verdict->request)
         print_failure(&page, verdict, has_told_stage ? NULL : stage);
     if (verdict->subject && verdict->site)
         print_stack(&page, verdict);
@@ -181,7 +192,7 @@ void print_report(FILE *out, const struct diagnosis *diagnosis,
     print_shortfall(&page, verdict);
     // With no table of holders there is room for one more.
     page_list(&page, tr("Facts"), words.facts, verdict->holders ? LIST_ROWS : LIST_ROWS + 1, false);
-    page_list(&page, tr("Then"), words.consequences, LIST_ROWS, false);
+    print_consequences(&page, &words);
     page_list(&page, tr("Do"), words.advice, LIST_ROWS, true);
     page.label = tr("Check");
     page_paragraph(&page, either(rehearsal_hint(diagnosis), ""), HANGING);

@@ -1,5 +1,6 @@
 #include "decoder/render/report_json.h"
 
+#include "decoder/attribute/pools.h"
 #include "decoder/explain/explanation.h"
 #include "decoder/explain/notes.h"
 #include "decoder/explain/plans.h"
@@ -64,6 +65,7 @@ static void put_memory(json_t *object, const struct verdict *verdict) {
         json_t *asked = share_json(request->role, request->layer, request->bytes);
         put_shape(asked, request->shape);
         put_text(asked, "operator", request->operator_name);
+        put_text(asked, "pool", verdict->evidence->memory.pool.name);
         json_object_set_new(object, "request", asked);
     }
     put_stage(object, verdict->evidence->memory.stage);
@@ -147,11 +149,30 @@ static uint64_t bytes_in_segments(const struct subject *subject,
                                   const struct gt_snapshot *snapshot) {
     const struct gt_accounts *accounts = accounts_of(subject->process);
     uint64_t bytes = 0;
-    for (size_t i = 0; i < snapshot->count; i++)
-        if (account_is_segment(subject->attribution,
-                               &accounts->items[snapshot->holdings[i].account]))
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct gt_account *account = &accounts->items[snapshot->holdings[i].account];
+        if (gt_kind_is_device(account->key.kind) &&
+            account_is_segment(subject->attribution, account))
             bytes += snapshot->holdings[i].bytes;
+    }
     return bytes;
+}
+
+static void put_pools(json_t *object, pool_list pools) {
+    json_t *array = put_array(object, "pools");
+    EACH(pool, pools) {
+        json_t *entry = json_object();
+        put_text(entry, "name", pool->name);
+        put_flag(entry, "is_seen", pool->is_seen);
+        if (pool->limit)
+            put_number(entry, "limit_bytes", pool->limit);
+        put_number(entry, "reserved_bytes", pool->reserved);
+        if (pool->is_seen) {
+            put_number(entry, "in_use_bytes", pool->in_use);
+            put_number(entry, "peak_bytes", pool->peak);
+        }
+        json_array_append_new(array, entry);
+    }
 }
 
 static json_t *device_json(const struct diagnosis *diagnosis, const struct subject *subject,
@@ -180,6 +201,7 @@ static json_t *device_json(const struct diagnosis *diagnosis, const struct subje
                 holders_of(subject->attribution, &snapshot, options->grouping, options->unfold),
                 options->grouping, snapshot.level.stage);
     put_stage(object, snapshot.level.stage);
+    put_pools(object, pools_of(subject->attribution, &snapshot));
     put_tensors(object, subject->attribution, &snapshot, options->unfold);
     return object;
 }

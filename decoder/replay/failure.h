@@ -40,6 +40,7 @@ struct failure {
 
     // Of a request for memory: the thread's next work, unless another request failed first.
     struct gt_event next;
+    bool waited_before_next; // for the device, as a framework does before it gives up a run
     // Of any other call: when it next worked at that place, or 0.
     uint64_t worked_at;
     bool enclosing_call_worked;
@@ -50,6 +51,7 @@ struct failure {
     size_t *sharers; // how many failures have these same holdings; NULL if they are the summary's
     struct ledger_copy *ledger; // NULL for one of the earlier among very many
     LIST(struct peer) peers;
+    uint64_t held_at_last_sync; // device memory, when the device had last finished its work
     bool knows_pieces;
     uint64_t largest_idle_piece;     // in the segments that hold tensors
     struct gt_snapshot carried_over; // tensors that were live when a pool last gave up, too

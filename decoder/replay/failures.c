@@ -49,6 +49,12 @@ static bool is_refusal(const struct trace *trace, const struct gt_event *event) 
     return gt_event_requests_memory(event) && says_out_of_memory(trace, event);
 }
 
+// A refusal of the device names no pool. In an old summary a segment's pool is 0, whichever it was.
+static bool is_of_asker(const struct failure *failure, uint64_t pool) {
+    return failure->last.op != GT_OP_OUT_OF_MEMORY || !pool ||
+           pool == gt_event_pool(&failure->last);
+}
+
 // Neighbouring mappings are one piece; separate segments never are.
 static void measure_pieces(const struct process *process, struct failure *failure) {
     const struct gt_accounts *accounts = accounts_of(process);
@@ -58,10 +64,12 @@ static void measure_pieces(const struct process *process, struct failure *failur
     uint64_t largest = 0;
     EACH(block, blocks) {
         const struct gt_account *account = &accounts->items[block->account];
-        if (block->space == GT_SPACE_TENSOR && block->key < end) {
+        if (block->space == GT_SPACE_TENSOR && block->key < end &&
+            is_of_asker(failure, block->pool)) {
             largest = GT_MAX(largest, minus(block->key, cursor));
             cursor = GT_MAX(cursor, block->key + block->bytes);
-        } else if (account->hosts_tensors && !(account->key.flags & GT_ACCOUNT_GRAPH)) {
+        } else if (account->hosts_tensors && is_of_asker(failure, account->hosts_tensors - 1) &&
+                   !(account->key.flags & GT_ACCOUNT_GRAPH)) {
             if (block->space != GT_SPACE_MAPPING || block->key != end) {
                 largest = GT_MAX(largest, minus(end, cursor));
                 cursor = block->key;
@@ -173,6 +181,7 @@ static void record_state(struct failure_tracker *tracker, struct failure *failur
     if (!kept && failure->count > REPEATS_MEASURED && changes == tracker->changes_at_snapshot)
         return;
     tracker->changes_at_snapshot = changes;
+    failure->held_at_last_sync = tracker->process->held_at_last_sync[device];
     failure->peers.items = tracker->peers[device].items; // a list is only ever added to
     failure->peers.count = tracker->peers[device].count;
     forget_holders(failure);
@@ -325,7 +334,13 @@ static void track_launch(struct failure_tracker *tracker, const struct gt_event 
 
 // A stream's synchronisation vouches for that stream only, and an event's for an unknown part.
 static void track_sync(struct failure_tracker *tracker, const struct gt_event *event) {
+    const struct gt_device_totals *totals = accounts_of(tracker->process)->devices[event->device];
     struct thread *thread = index_pointer(&tracker->threads, event->tid);
+    struct failure *refused = thread ? thread->refused[0] : NULL;
+    if (refused) // this wait is part of the refusal, and ends no work
+        refused->waited_before_next = true;
+    else if (totals && tracker->launches[event->device])
+        tracker->process->held_at_last_sync[event->device] = totals->now.device_bytes;
     if (thread)
         thread->work.finished_launches = thread->work.launches;
     struct unsynchronised *launches = tracker->launches[event->device];

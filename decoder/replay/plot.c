@@ -37,7 +37,8 @@ static unsigned landmark_of(int watch) {
 static bool changes_memory(const struct gt_event *event) {
     return (event->op >= GT_OP_ALLOC && event->op <= GT_OP_UNMAP) || event->op == GT_OP_LABEL ||
            event->op == GT_OP_GRADIENT || event->op == GT_OP_CONTEXT_DESTROY ||
-           event->op == GT_OP_POOL_INFO;
+           event->op == GT_OP_POOL_INFO || event->op == GT_OP_SEGMENT ||
+           event->op == GT_OP_POOL_CLEAR;
 }
 
 static struct point *add_watch(struct device_plotter *device, const struct process *process,

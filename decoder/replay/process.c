@@ -51,8 +51,11 @@ struct gt_snapshot snapshot_with_tensors(const struct process *process, unsigned
 static int by_address(const void *left, const void *right) {
     const struct gt_block *a = left;
     const struct gt_block *b = right;
-    return a->key != b->key ? COMPARE(a->key, b->key)
-                            : COMPARE(a->space == GT_SPACE_TENSOR, b->space == GT_SPACE_TENSOR);
+    if (a->key != b->key)
+        return COMPARE(a->key, b->key);
+    if (a->space != GT_SPACE_TENSOR || b->space != GT_SPACE_TENSOR)
+        return COMPARE(a->space == GT_SPACE_TENSOR, b->space == GT_SPACE_TENSOR);
+    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->pool, b->pool);
 }
 
 block_list blocks_of(const struct process *process, unsigned device) {
@@ -141,6 +144,17 @@ static inline void note_event(struct process *process, const struct gt_event *ev
         process->last_event = *event;
 }
 
+// A pool that is not seen refuses with no event but this.
+static void keep_holders_at_exception(struct process *process) {
+    EACH_DEVICE(totals, process) {
+        struct gt_snapshot **snapshot = &process->at_uncaught_exception[totals->device];
+        if (!*snapshot) {
+            *snapshot = NEW(struct gt_snapshot);
+            **snapshot = snapshot_of(process, (unsigned)totals->device, GT_NOW);
+        }
+    }
+}
+
 static inline void see(struct failure_tracker *tracker, const struct gt_event *event,
                        const struct gt_kept_event *kept, const struct replay_options *options) {
     struct process *process = tracker->process;
@@ -148,6 +162,8 @@ static inline void see(struct failure_tracker *tracker, const struct gt_event *e
         process->first_time = event->time;
     process->last_time = GT_MAX(process->last_time, event->time);
     note_event(process, event, tracker->work);
+    if (GT_UNLIKELY(event->op == GT_OP_EXCEPTION) && gt_event_is_uncaught(event) && !kept)
+        keep_holders_at_exception(process);
     if (GT_LIKELY(!gt_event_failed(event)))
         track_success(tracker, event);
     else if (event->op != GT_OP_LOAD_LIBRARY)

@@ -31,6 +31,8 @@ struct process {
     struct {
         uint64_t event, bytes; // the event is counted from 1
     } fullest_in_stage;
+    uint64_t held_at_last_sync[GT_DEVICE_SLOTS];
+    struct gt_snapshot *at_uncaught_exception[GT_DEVICE_SLOTS]; // NULL if the ring has lost it
     struct keeper_search keepers;
     struct index first_launch_site; // by kernel
     enum end end;

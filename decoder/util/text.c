@@ -41,11 +41,22 @@ static bool steers_terminal(uint32_t point) {
            (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
+// Keras puts its messages in bold.
+static size_t length_of_style(const char *data, size_t size) {
+    size_t length = strlen("\033[1m");
+    return size >= length &&
+                   (memcmp(data, "\033[1m", length) == 0 || memcmp(data, "\033[0m", length) == 0)
+               ? length
+               : 0;
+}
+
 char *text_clean(const char *data, size_t size) {
     char *clean = arena_alloc(size + 1);
     char *out = clean;
     for (size_t at = 0, length; at < size; at += GT_MAX(length, 1U)) {
         uint32_t point = 0;
+        if ((length = length_of_style(data + at, size - at)))
+            continue;
         length = decode(data + at, size - at, &point);
         if (length && !steers_terminal(point))
             out = mempcpy(out, data + at, length);
