@@ -1,4 +1,4 @@
-mnn = {'include_directories': sim_include, 'override_options': ['optimization=1']}
+mnn = {'include_directories': sim_include, 'override_options': ['optimization=0']}
 mnn_static = shared_module('mnn_static', 'mnn-wsl/engine.cpp', link_with: [sim_static_runtime, sim_libraries['cublas']], kwargs: mnn)
 shared_module('mnn_shared', 'mnn-wsl/engine.cpp', link_with: [sim_runtime, sim_libraries['cublas']], kwargs: mnn)
 
@@ -8,7 +8,7 @@ mindie = shared_module(
 )
 
 paddle = shared_module(
-  'paddle_like', 'fastdeploy-kv/framework.c',
+  'paddle_like', 'fastdeploy-kv/framework.cpp', override_options: ['optimization=0'],
   include_directories: sim_include, link_with: [sim_runtime, sim_libraries['cublas']],
 )
 subdir('site-packages/fastdeploy')

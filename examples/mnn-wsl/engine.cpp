@@ -1,6 +1,8 @@
-// An inference engine shaped like MNN's CUDA back end: it logs errors and goes on.
+// An inference engine with the names and the order of calls of MNN's CUDA back end. Like that, it
+// prints no CUDA error, says "out of memory" of any failed allocation, and goes on.
 #include "gpusim_runtime.h"
 
+#include <array>
 #include <cstdio>
 #include <memory>
 #include <vector>
@@ -9,12 +11,16 @@ GPUSIM_KERNEL(layer_norm_kernel, 86)
 
 namespace MNN {
 
+constexpr size_t width = 1024;
+constexpr int host_to_device = 1;
+
 class CUDARuntime {
   public:
     CUDARuntime() {
         int value = 0;
         cudaRuntimeGetVersion(&value);
         cudaGetDeviceCount(&value);
+        cudaGetDevice(&value);
         cudaSetDevice(0);
         const int status = cublasCreate_v2(&blas_);
         if (status != 0)
@@ -30,44 +36,123 @@ class CUDARuntime {
     void *blas_ = nullptr;
 };
 
-struct DeviceTensor {
-    void *address;
-    size_t bytes;
+struct MemChunk {
+    void *base = nullptr;
+    size_t offset = 0;
+    void *node = nullptr;
 };
 
-class LayerNormExecution {
+// A runtime's allocator asks the device, and a session's asks the runtime's.
+class EagerBufferAllocator {
   public:
-    explicit LayerNormExecution(size_t width) {
-        void *gamma = CUDARuntime::alloc(width * sizeof(float));
-        void *beta = CUDARuntime::alloc(width * sizeof(float));
-        if (!gamma || !beta) {
-            std::fprintf(stderr,
-                         "Out of memory when gamma or beta is acquired in CudaLayerNorm.\n");
-            return;
-        }
-        gamma_ = std::make_unique<DeviceTensor>(DeviceTensor{gamma, width * sizeof(float)});
+    explicit EagerBufferAllocator(EagerBufferAllocator *parent) : parent_(parent) {
     }
+    virtual ~EagerBufferAllocator() = default;
+    virtual MemChunk alloc(size_t bytes, bool is_separate, size_t alignment);
 
-    // NOLINTNEXTLINE(clang-analyzer-core.*): using the tensor unchecked is the bug on show
-    int onExecute() const {
-        const DeviceTensor *volatile gamma = gamma_.get();
-        return gamma->bytes ? gpusim_launch(layer_norm_kernel, nullptr) : 0;
+  private:
+    EagerBufferAllocator *parent_;
+};
+
+MemChunk EagerBufferAllocator::alloc(size_t bytes, bool is_separate, size_t alignment) {
+    return parent_ ? parent_->alloc(bytes, is_separate, alignment)
+                   : MemChunk{CUDARuntime::alloc(bytes)};
+}
+
+struct Tensor {
+    size_t bytes;
+    void *device = nullptr;
+};
+
+class Backend {
+  public:
+    enum StorageType { STATIC, DYNAMIC };
+
+    bool onAcquireBuffer(Tensor *tensor, StorageType storage) {
+        EagerBufferAllocator &pool = storage == STATIC ? static_pool_ : dynamic_pool_;
+        tensor->device = pool.alloc(tensor->bytes, false, 0).base;
+        return tensor->device;
     }
 
   private:
-    std::unique_ptr<DeviceTensor> gamma_;
+    CUDARuntime runtime_;
+    EagerBufferAllocator static_pool_{nullptr};
+    EagerBufferAllocator dynamic_pool_{&static_pool_};
 };
 
+namespace CUDA {
+
+class LayerNormExecution {
+  public:
+    explicit LayerNormExecution(Backend *backend) {
+        static const std::array<float, width> values = {};
+        for (const char *name : {"gamma", "beta"}) {
+            Tensor tensor = {sizeof values};
+            if (!backend->onAcquireBuffer(&tensor, Backend::STATIC))
+                std::fprintf(stderr, "Out of memory when %s is acquired in CudaLayerNorm.\n", name);
+            cudaMemcpy(tensor.device, values.data(), sizeof values, host_to_device);
+        }
+    }
+
+    static int onExecute() {
+        return gpusim_launch(layer_norm_kernel, nullptr);
+    }
+};
+
+struct CUDABackend : Backend {
+    LayerNormExecution onCreate() {
+        return LayerNormExecution(this);
+    }
+};
+
+} // namespace CUDA
+
+class Pipeline {
+  public:
+    // The output, or nothing if there was no memory for it.
+    std::unique_ptr<Tensor> allocMemory(size_t layers) {
+        while (executions_.size() < layers)
+            executions_.push_back(backend_.onCreate());
+        return _allocForTensor();
+    }
+
+    int execute() const {
+        int errors = 0;
+        for (size_t layer = 0; layer < executions_.size(); layer++)
+            errors += CUDA::LayerNormExecution::onExecute() != 0;
+        return errors + cudaDeviceSynchronize();
+    }
+
+  private:
+    // NOLINTNEXTLINE(readability-identifier-naming): MNN's name
+    std::unique_ptr<Tensor> _allocForTensor() {
+        auto output = std::make_unique<Tensor>(Tensor{8 * width * sizeof(float)});
+        return backend_.onAcquireBuffer(output.get(), Backend::DYNAMIC) ? std::move(output)
+                                                                        : nullptr;
+    }
+
+    CUDA::CUDABackend backend_;
+    std::vector<CUDA::LayerNormExecution> executions_;
+};
+
+namespace Express {
+
+class Module {
+  public:
+    int forward(size_t layers) {
+        const std::unique_ptr<Tensor> output = pipeline_.allocMemory(layers);
+        const Tensor *volatile result = output.get();
+        // NOLINTNEXTLINE(clang-analyzer-core.*): using the result unchecked is the bug on show
+        return result->bytes ? pipeline_.execute() : 0;
+    }
+
+  private:
+    Pipeline pipeline_;
+};
+
+} // namespace Express
 } // namespace MNN
 
 extern "C" int generate(int layers) {
-    const MNN::CUDARuntime runtime;
-    std::vector<MNN::LayerNormExecution> model;
-    model.reserve(layers);
-    for (int layer = 0; layer < layers; layer++)
-        model.emplace_back(1024);
-    int errors = 0;
-    for (const auto &layer : model)
-        errors += layer.onExecute() != 0;
-    return errors + cudaDeviceSynchronize();
+    return MNN::Express::Module().forward(static_cast<size_t>(layers));
 }

@@ -35,14 +35,22 @@ def test_mnn_is_not_memory(tracer, kind, folder, settings, phrase):
     assert "container" in settings or "--gpus all" not in run.said
     assert not folder or f"{folder}/libcuda.so.1" in run.said
     assert "could not be seen" in run.said
-    assert re.search(r"SIGSEGV.*LayerNormExecution.*chat\.py:9", run.said)
+    assert "OutOfMemoryError) in LayerNormExecution, Pipeline, 7 times" in run.said
+    assert re.search(
+        r"SIGSEGV at address 0x0 in MNN::Express::Module::forward.*chat\.py:9", run.said
+    )
+    assert "SIGSEGV" in run.text()
     [next_problem] = run.verdict["also"]
     assert next_problem["kind"] == "arch-mismatch" and "sm_120" in next_problem["summary"]
 
 
 def test_mnn_with_a_shared_runtime_shows_each_failed_allocation(tracer):
     run = mnn(tracer, "shared", "cuda/stubs", GPUSIM_STUB=1, GPUSIM_DEVICES="RTX 3060,8G,86")
-    assert "cudaMalloc = 34 (cudaErrorStubLibrary) in LayerNormExecution, 6 times" in run.said
+    assert (
+        "cudaMalloc = 34 (cudaErrorStubLibrary) in LayerNormExecution, Pipeline, 7 times"
+        in run.said
+    )
+    assert "SIGSEGV" in run.text()
     assert run.verdict["also"] == []
 
 
@@ -50,6 +58,9 @@ def test_mnn_on_a_healthy_machine(tracer):
     run = mnn(tracer, "static", "usr/lib/wsl/lib", GPUSIM_DEVICES="RTX 3060,8G,86")
     assert run.verdict["kind"] == "ok"
     assert run.holders()["LayerNormExecution"] == 6 * 4096
+    assert run.roles()["activations"] == 8 * 4096
+    [pool] = run.device["pools"]
+    assert (pool["name"], pool["peak_bytes"]) == ("MNN", 14 * 4096)
 
 
 def check_the_vision_graph_asked(run):
@@ -89,5 +100,6 @@ def test_fastdeploy_blames_the_library_and_not_the_cache(tracer):
     assert (run.verdict["kind"], run.verdict["first_error"]["code"]) == ("arch-mismatch", 209)
     assert "fastdeploy_ops.so, of the Python package fastdeploy," in run.verdict["summary"]
     assert "sm_75" in run.said and "built for sm_80" in run.said and "176,947,200" in run.said
+    assert run.report["processes"][0]["devices"][0]["pools"][0]["name"] == "Paddle"
     assert any("719" in line for line in run.verdict["consequences"])
     assert "gpu_model_runner.py" in run.report["processes"][0]["command"]
