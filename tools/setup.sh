@@ -108,10 +108,27 @@ need_torch() {
     once torch "$tools/pip" --python "$cache/torch/bin/python" install -q torch==2.14.0 transformers==5.25.1
 }
 
-# need_other_torch NAME PACKAGE...
-need_other_torch() {
-    [ -x "$cache/torch-$1/bin/python" ] || "$cache/python3.11/bin/python" -m venv "$cache/torch-$1"
-    once "torch-$1" "$tools/pip" --python "$cache/torch-$1/bin/python" install -q "${@:2}"
+# need_environment NAME PACKAGE...
+need_environment() {
+    [ -x "$cache/$1/bin/python" ] || "$cache/python3.11/bin/python" -m venv "$cache/$1"
+    once "$1" "$tools/pip" --python "$cache/$1/bin/python" install -q "${@:2}"
+}
+
+need_other_pools() {
+    need_environment tensorflow 'tensorflow[and-cuda]==2.22.0' keras==3.16.0
+    need_environment jax 'jax[cuda13]==0.10.2' flax==0.12.8 optax==0.2.9
+    need_environment onnxruntime 'onnxruntime-gpu[cuda,cudnn]==1.32.0' onnx==1.24.0
+    local release
+    for release in 1.22.0 $(grep -oP '// release \K.*' shim/pools/onnxruntime/builds.c); do
+        unpack_wheels "onnxruntime-$release" "onnxruntime-gpu==$release" --python-version 3.11 --only-binary :all:
+    done
+    # Later releases link NVIDIA's runtime statically, and so cannot run on the simulator.
+    need_environment cupy cupy-cuda12x==12.3.0 'numpy<2' nvidia-cuda-nvrtc-cu12==12.4.127 \
+        nvidia-{cuda-runtime,cublas,cufft,curand,cusolver,cusparse}-cu12
+    need_environment paddle paddlepaddle-gpu==2.6.2 'numpy<2' setuptools
+    need_environment paddle3 paddlepaddle==3.3.1 setuptools
+    need_environment mnn mnn==3.6.1
+    unpack_wheels rmm librmm-cu12==24.12.1
 }
 
 need_peers() {
@@ -126,8 +143,9 @@ need_frameworks() {
     need_torch
     once vllm "$tools/pip" --python "$cache/torch/bin/python" install -q vllm==0.35.0
     need_python 3.11
-    need_other_torch oldest torch==2.0.1 'numpy<2'
-    need_other_torch newest torch==2.16.0 numpy
+    need_environment torch-oldest torch==2.0.1 'numpy<2'
+    need_environment torch-newest torch==2.16.0 numpy
+    need_other_pools
     # torch_npu refuses to load beside a CUDA build of PyTorch.
     [ -x "$cache/npu/bin/python" ] ||
         micromamba create -q -y -p "$cache/npu" -c conda-forge python=3.11 'pytorch=2.10.0=cpu_generic*' pyyaml numpy setuptools

@@ -16,6 +16,13 @@ executable('tensors', 'tensors.c', link_with: [sim_runtime, c10], kwargs: progra
 executable('hazards', 'hazards.c', link_with: sim_runtime, kwargs: program_options)
 executable('ascend_cases', 'ascend_cases.c', link_with: [sim_acl, sim_rt, sim_hccl, sim_mstx], kwargs: program_options)
 executable('ranges', 'ranges.c', link_with: [sim_runtime, sim_mstx], kwargs: program_options)
+executable('pools', 'pools.c', link_with: [sim_runtime, c10], override_options: ['optimization=0'], kwargs: program_options)
+foreach name, strip : {'pjrt_plugin': [], 'pjrt_plugin_stripped': ['-s']}
+  shared_module(
+    name, 'pjrt_plugin.cpp', link_with: sim_runtime, include_directories: sim_include,
+    gnu_symbol_visibility: 'hidden', link_args: strip, override_options: ['optimization=0'],
+  )
+endforeach
 executable('obeys', 'obeys.c', link_with: sim_runtime, kwargs: program_options)
 executable('atb_layouts', 'atb_layouts.cpp', link_with: [sim_acl, sim_atb], include_directories: sim_include)
 executable('own_pool', 'own_pool.cpp', link_with: sim_runtime, include_directories: sim_include)

@@ -14,7 +14,7 @@ def check(function):
 
 
 def size(text):
-    return int(float(text[:-1]) * UNITS[text[-1]])
+    return int(text) if text.isdigit() else int(float(text[:-1]) * UNITS[text[-1]])
 
 
 def find(pattern, text):

@@ -31,6 +31,22 @@ def settings_for(advice):
     return words
 
 
+def settings_for_pool(advice, command):
+    """The flags and the variables for a program of common/pools."""
+    if share := re.search(r"try (\d+)%", advice):
+        batch = int(re.search(r"--batch (\d+)", command)[1])
+        return ["--batch", str(max(batch * int(share[1]) // 100, 1))], {}
+    if variable := re.search(r"[Ss]et ([A-Z_]{10,})=(\w+(\.\d+)?)", advice):
+        return [], {variable[1]: variable[2]}
+    if "arena_shrinkage" in advice:
+        return ["--shrink"], {}
+    if re.search(r"remove .*(memory_limit|gpu_mem_limit|set_limit)", advice):
+        return ["--limit", "0"], {}
+    if advice.startswith("Find what keeps"):
+        return ["--let-go"], {}
+    return [], {}
+
+
 def with_twice_the_size(words):
     """The smallest input of which the advised one is below half; None if no size was advised."""
     places = [at + 1 for at, word in enumerate(words) if word in SIZES]

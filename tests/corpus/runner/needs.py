@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 from frameworks.stand_ins import EXTRA_PACKAGES
@@ -10,10 +11,12 @@ from harness import CACHE
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 NVTX_HEADERS = CACHE / "nvtx/nvidia/nvtx/include"
+RMM_HEADERS = CACHE / "rmm/librmm/include"
 REAL_RUNTIME = CACHE / "cuda13/nvidia/cu13"
 
 IN_TORCH_ENVIRONMENT = {"torch", "transformers", "vllm", "numba", "cuda-bindings"}
 IN_EXTRA_PACKAGES = {"accelerate", "peft", "diffusers"}
+IN_OWN_ENVIRONMENT = {"tensorflow", "jax", "onnxruntime", "cupy"}
 
 
 def is_present(need):
@@ -22,6 +25,10 @@ def is_present(need):
         return any(TORCH_PYTHON.parent.parent.glob(f"lib/python3*/site-packages/{package}"))
     if need in IN_EXTRA_PACKAGES:
         return (EXTRA_PACKAGES / need).is_dir()
+    if need in IN_OWN_ENVIRONMENT:
+        return (CACHE / "stamps" / need).exists()
+    if need == "rmm":
+        return RMM_HEADERS.is_dir()
     if need == "nvcc":
         return (TOOLKIT / "bin/nvcc").exists()
     if need == "nvtx":
@@ -38,4 +45,15 @@ def missing(case):
 
 
 def needs_frameworks(case):
-    return bool(IN_TORCH_ENVIRONMENT.intersection(case.needs))
+    return bool((IN_TORCH_ENVIRONMENT | IN_OWN_ENVIRONMENT | {"rmm"}).intersection(case.needs))
+
+
+def python_for(case):
+    for need in case.needs:
+        if need in IN_OWN_ENVIRONMENT:
+            return CACHE / need / "bin/python"
+    return TORCH_PYTHON if needs_frameworks(case) else sys.executable
+
+
+def packages_of(environment):
+    return CACHE / environment / "lib/python3.11/site-packages"

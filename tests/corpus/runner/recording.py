@@ -6,7 +6,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
 from string import Template
 
@@ -19,9 +18,11 @@ from .needs import (
     IN_EXTRA_PACKAGES,
     NVTX_HEADERS,
     REAL_RUNTIME,
+    RMM_HEADERS,
     TOOLKIT,
-    TORCH_PYTHON,
     needs_frameworks,
+    packages_of,
+    python_for,
 )
 
 TIME_LIMIT = 1500
@@ -32,6 +33,12 @@ FRAMEWORK_SETTINGS = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_OFFLINE": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "JAX_PLATFORMS": "cuda",
+    "TPU_SKIP_MDS_QUERY": "1",
+    "NO_GCE_CHECK": "true",
+    "CUPY_CACHE_DIR": "$WORK/caches/cupy",
+    "KERAS_HOME": "$WORK/caches/keras",
     "VLLM_NO_USAGE_STATS": "1",
     "VLLM_USE_FLASHINFER_SAMPLER": "0",
     "VLLM_HOST_IP": "127.0.0.1",
@@ -72,6 +79,8 @@ def places(work):
         "NVTX": NVTX_HEADERS,
         "CUDA": TOOLKIT,
         "CUDART": REAL_RUNTIME,
+        "RMM": RMM_HEADERS,
+        "TENSORFLOW": packages_of("tensorflow"),
     }
     return {name: str(path) for name, path in paths.items()}
 
@@ -105,6 +114,9 @@ def environment(case, work):
         del settings["GPUSIM_DEVICES"], settings["LD_LIBRARY_PATH"]
     elif "torch" in case.needs:
         settings |= stand_ins_in("$WORK/stand_ins")
+    if "cupy" in case.needs:  # this release does not look for NVIDIA's wheels itself
+        folders = packages_of("cupy").glob("nvidia/*/lib")
+        settings["LD_LIBRARY_PATH"] = ":".join(map(str, folders))
     if IN_EXTRA_PACKAGES.intersection(case.needs):
         settings["PYTHONPATH"] += f":{EXTRA_PACKAGES}"
     settings |= case.program.environment
@@ -147,7 +159,7 @@ class Recorder:
     def command(self, case, work):
         words = shlex.split(case.program.command)
         if words[0] == "python":
-            words[0] = TORCH_PYTHON if needs_frameworks(case) else sys.executable
+            words[0] = python_for(case)
         if case.program.simulate:
             card = ["--simulate", case.program.simulate]
             return [GPUTRACE, "run", *card, "-o", work / "run", "--", *words]

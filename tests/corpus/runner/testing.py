@@ -8,8 +8,13 @@ from .known import read_known, surprise
 from .needs import missing, needs_frameworks
 
 
-def each_case(with_frameworks):
-    cases = [case for case in all_cases() if needs_frameworks(case) == with_frameworks]
+def each_case(with_frameworks, of_pools=False):
+    cases = [
+        case
+        for case in all_cases()
+        if needs_frameworks(case) == with_frameworks
+        and bool(case.program and "pools" in case.program.uses) == of_pools
+    ]
     return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
 
 

@@ -10,6 +10,7 @@ parser.add_argument("--centres", type=int, default=2)
 parser.add_argument("--steps", type=int, default=3)
 parser.add_argument("--keep", action="store_true")
 parser.add_argument("--limit", type=int, help="in bytes")
+parser.add_argument("--let-go", dest="keep", action="store_false")
 options = parser.parse_args()
 pool = cupy.get_default_memory_pool()
 if options.limit:

@@ -11,6 +11,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("mode", choices=["jit", "eager", "keep"])
 parser.add_argument("--batch", type=int, default=2)
 parser.add_argument("--steps", type=int, default=2)
+parser.add_argument("--let-go", action="store_true", help="of the predictions")
 options = parser.parse_args()
 
 
@@ -55,5 +56,7 @@ try:
             predictions.append(predict(weights, tokens).block_until_ready())
         else:
             weights, state = jax.block_until_ready(step(weights, state, tokens))
+        if options.let_go:
+            predictions.clear()
 finally:
     print("own peak", jax.devices()[0].memory_stats()["peak_bytes_in_use"])

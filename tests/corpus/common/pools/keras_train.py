@@ -12,6 +12,7 @@ parser.add_argument("mode", choices=["eager", "graph", "xla", "keep"])
 parser.add_argument("--batch", type=int, default=4)
 parser.add_argument("--steps", type=int, default=2)
 parser.add_argument("--limit", type=int, help="in MiB")
+parser.add_argument("--let-go", action="store_true", help="of the predictions")
 options = parser.parse_args()
 
 if options.limit:
@@ -54,5 +55,7 @@ try:
             predictions.append(model(tokens))
         else:
             model.train_on_batch(tokens, tokens)
+        if options.let_go:
+            predictions.clear()
 finally:
     print("own peak", tf.config.experimental.get_memory_info("GPU:0")["peak"])

@@ -1,0 +1,52 @@
+"""Real TensorFlow, JAX, ONNX Runtime and CuPy: each case's answer, its peak, and its advice."""
+
+import dataclasses
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from harness import Run
+
+sys.path.append(str(Path(__file__).parent.parent / "corpus"))
+
+from runner.following import settings_for_pool  # noqa: E402
+from runner.recording import Broken, Recorder  # noqa: E402
+from runner.testing import each_case, hold_to_known_grade  # noqa: E402
+
+
+def compare_peaks(case, run):
+    # ONNX Runtime and CuPy are asked only in a run that ends well.
+    own = re.search(r"own peak (\d+)", (run.folder.parent / "output.txt").read_text())
+    pool = max(run.device["pools"], key=lambda pool: pool.get("peak_bytes", 0))
+    is_hidden = "cupy" in case.needs or "GPUTRACE_HIDDEN_POOLS" in case.program.environment
+    assert pool["is_seen"] != is_hidden
+    if own and not is_hidden:
+        assert pool["peak_bytes"] == pytest.approx(int(own[1]), rel=0.01)
+
+
+def follow(advice, case, folder):
+    flags, variables = settings_for_pool(advice, case.program.command)
+    assert flags or variables, f"nothing to do to the letter: {advice}"
+    program = dataclasses.replace(
+        case.program,
+        command=" ".join([case.program.command, *flags]),
+        environment=case.program.environment | variables,
+        ends=0,
+        prints="",
+    )
+    try:
+        return Run(Recorder(folder).run_of(dataclasses.replace(case, program=program)))
+    except Broken as error:
+        pytest.fail(f"{advice}\nWith {flags or variables}, {error}", pytrace=False)
+
+
+@each_case(with_frameworks=True, of_pools=True)
+def test_case(case, tmp_path):
+    recorder = Recorder(tmp_path)
+    hold_to_known_grade(case, recorder)
+    run = Run(recorder.run_of(case))
+    compare_peaks(case, run)
+    if case.program.ends:
+        cured = follow(run.verdict["advice"][0], case, tmp_path / "advised")
+        assert cured.verdict["kind"] == "ok", cured.text()
