@@ -33,7 +33,8 @@ void detect_driver_too_old(const struct evidence *evidence, struct finding *find
         !driver_is_older_than_runtime(driver))
         return;
     speaks_for(finding, SIGN_OLDER_THAN_RUNTIME, DECISIVE);
-    finding->needed_version = driver->runtime_version;
+    if (driver->runtime_version > driver->version)
+        finding->needed_version = driver->runtime_version;
     if (driver->init_code)
         speaks_against(finding, SIGN_INIT_ERROR, STRONG);
     if (never_started(evidence) && hidden_wsl_driver_explains_it(&evidence->machine))

@@ -90,6 +90,12 @@ static void note_code(struct driver_evidence *driver, const struct trace *trace,
     driver->said_not_initialised |= event.code == CUDA_NOT_INITIALISED;
 }
 
+void hear_static_runtime(struct driver_evidence *driver, texts exceptions) {
+    EACH(exception, exceptions)
+        driver->said_insufficient |=
+            text_matches("*CUDA driver version is insufficient*", *exception);
+}
+
 struct machine_evidence machine_of_process(const struct process *process, failure_groups failures,
                                            bool run_has_allocated) {
     const struct trace *trace = process->trace;

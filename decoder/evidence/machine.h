@@ -16,3 +16,6 @@ const char *late_list_of(const struct trace *trace, enum gt_vendor_id vendor);
 bool ever_allocated(const struct process *process);
 // As the program was told it; NULL if it never asked.
 const char *device_count_of(const struct trace *trace, enum gt_vendor_id vendor);
+// The newest static runtimes give up on an old driver without a call that would show it. Only the
+// program's exception has their words.
+void hear_static_runtime(struct driver_evidence *driver, texts exceptions);

@@ -137,6 +137,7 @@ subject_list subjects_of(const struct run *run, process_list processes, rule_fil
             subject->attribution, subject->needs_no_cuda ? &gt_vendor_terms[GT_VENDOR_CUDA] : NULL);
         subject->machine = machine_of_process(process, subject->failures, run_has_allocated);
         subject->ending = gather_ending(subject->attribution);
+        hear_static_runtime(&subject->machine.driver, subject->ending.exception.chain);
         settle_fates(subject);
         subject->leak_finder = leak_finder_for(subject->attribution);
         subject->leak = leak_at_end(&subject->leak_finder);

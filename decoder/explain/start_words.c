@@ -84,10 +84,14 @@ void write_driver_too_old(struct draft *draft) {
     if (shows(draft, SIGN_NEW_PTX))
         draft->words.summary =
             say("The driver supports CUDA %s, and this code needs a newer one.", supported);
-    else
+    else if (needed)
         draft->words.summary = say("CUDA never started: the driver supports CUDA %s, and the "
                                    "program's runtime is CUDA %s.",
-                                   supported, either(needed, "?"));
+                                   supported, needed);
+    else
+        draft->words.summary = say("CUDA never started: the driver supports CUDA %s, and the "
+                                   "program's runtime needs a newer one.",
+                                   supported);
     if (code->path)
         add_fact(draft, say("%s was built for %s.", code->path, targets_text(&code->targets)));
     draft->figures.of[FIGURE_SUPPORTED_VERSION] = supported;
