@@ -5,12 +5,12 @@
 
 struct origin {
     enum role role;
+    uint32_t site;
     const char *layer;
     const struct frame *frame;       // the first outside allocator plumbing, or NULL
     const struct frame *python_line; // likewise, among the Python frames
     const struct frame *users_line;  // the first that is in no installed package
     const char *library;             // the library or Python package of `frame`
-    uint32_t site;
     const struct stack *stack;
     const struct rule *pool;                 // that knows this code for a pool's, or NULL
     bool is_cache;                           // taken by a framework's caching allocator

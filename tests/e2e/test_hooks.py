@@ -175,6 +175,9 @@ def test_the_shim_exports_only_hooks_and_needs_only_libc():
         "fexecve", "dlerror",
         "gputrace_v1_push", "gputrace_v1_pop", "gputrace_v1_mark", "InitializeInjectionNvtx2",
         "InitInjectionMstx", "gputrace_v1_find_keepers", "gputrace_v1_guess",
+        "gputrace_v1_pool_open", "gputrace_v1_pool_segment", "gputrace_v1_pool_take",
+        "gputrace_v1_pool_give", "gputrace_v1_pool_clear", "gputrace_v1_pool_refusal",
+        "gputrace_v1_pool_limit", "gputrace_v1_pool_close",
     }  # fmt: skip
     assert set(table.split()) <= exported
     assert all(
