@@ -39,8 +39,9 @@ static struct gt_block *innermost_host(struct gt_ledger *ledger, const struct gt
     struct gt_block *host = NULL;
     consider(ledger, gt_blocks_find(blocks, GT_SPACE_ADDRESS, segment->address), segment, &host);
     consider(ledger, gt_blocks_find(blocks, GT_SPACE_MAPPING, segment->address), segment, &host);
-    for (uint16_t pool = 0; pool <= ledger->highest_pool; pool++)
-        consider(ledger, gt_blocks_find_in_pool(blocks, GT_SPACE_TENSOR, pool, segment->address),
+    for (int pool = 0; pool <= (int)ledger->highest_pool; pool++)
+        consider(ledger,
+                 gt_blocks_find_in_pool(blocks, GT_SPACE_TENSOR, (uint16_t)pool, segment->address),
                  segment, &host);
     if (!host && last->space == GT_SPACE_TENSOR)
         consider(ledger, gt_blocks_find_in_pool(blocks, last->space, last->pool, last->key),

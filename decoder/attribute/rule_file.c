@@ -172,6 +172,10 @@ static void set_exact(struct parser *parser, const char *value) {
     parser->rule->is_exact = is_yes(parser, value);
 }
 
+static void set_runs_ahead(struct parser *parser, const char *value) {
+    parser->rule->runs_ahead = is_yes(parser, value);
+}
+
 static void set_falls_back(struct parser *parser, const char *value) {
     parser->rule->falls_back = is_yes(parser, value);
 }
@@ -360,6 +364,7 @@ static const struct key {
     {.name = "asker-after", .take = set_asker},
     {.name = "exact", .take = set_exact},
     {.name = "falls-back", .take = set_falls_back},
+    {.name = "runs-ahead", .take = set_runs_ahead},
     {.name = "joins", .take = set_joins},
     {.name = "backward", .take = set_backward},
     {.name = "plumbing", .take = set_plumbing},
@@ -445,7 +450,7 @@ static const char *flaw_of_rule(const struct rule *rule) {
     if (rule->texts[LANGUAGE_ENGLISH] || rule_has_verdicts(rule))
         return "text and verdict belong in an [advice NAME] section";
     if (!rule->pool && (rule->before_request || rule->before_limit || rule->before_asker ||
-                        rule->is_exact || rule->falls_back))
+                        rule->is_exact || rule->falls_back || rule->runs_ahead))
         return "the rule describes a pool; name it, as in: pool = our arena";
     if (!roles && !rule->layer && !rule->pool && !rule->operator_prefix && !rule->after_in_use &&
         !rule->joins && !rule->plumbing && !rule->is_cache && !rule->is_entry && !rule->naming &&

@@ -137,6 +137,8 @@ void examine_pools(struct memory_evidence *memory, const struct subject *subject
     evidence->has_rules = rule;
     evidence->is_exact = rule && rule->is_exact;
     evidence->asked |= evidence->has_rules;
+    if (rule && rule->runs_ahead) // so no traceback came between two refusals
+        memory->carried_over = 0;
     pool_list pools = pools_of(attribution, &failure->holders);
     EACH(pool, pools)
         if (is_the_asker(pool, evidence->name, &failure->last))

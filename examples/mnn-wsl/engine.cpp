@@ -127,8 +127,9 @@ class Pipeline {
     // NOLINTNEXTLINE(readability-identifier-naming): MNN's name
     std::unique_ptr<Tensor> _allocForTensor() {
         auto output = std::make_unique<Tensor>(Tensor{8 * width * sizeof(float)});
-        return backend_.onAcquireBuffer(output.get(), Backend::DYNAMIC) ? std::move(output)
-                                                                        : nullptr;
+        if (!backend_.onAcquireBuffer(output.get(), Backend::DYNAMIC))
+            output.reset();
+        return output;
     }
 
     CUDA::CUDABackend backend_;
