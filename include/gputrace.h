@@ -52,9 +52,9 @@ static inline void gputrace_mark(const char *name) {
         gputrace_v1_mark(name);
 }
 
-/* An allocator of your own, on the device with this number. `name` is copied. Gives a null
- * pointer without gputrace, or if too many are open; the calls below then do nothing. Any thread
- * may make them. */
+/* An allocator of your own, on the device with this number; -1 for the current one. `name` is
+ * copied. Gives a null pointer without gputrace, or if too many are open; the calls below then do
+ * nothing. Any thread may make them. */
 static inline gputrace_pool *gputrace_pool_open(const char *name, int device) {
     return gputrace_v1_pool_open ? gputrace_v1_pool_open(name, device) : NULL;
 }

@@ -43,9 +43,13 @@ static struct gt_block *innermost_host(struct gt_ledger *ledger, const struct gt
         consider(ledger,
                  gt_blocks_find_in_pool(blocks, GT_SPACE_TENSOR, (uint16_t)pool, segment->address),
                  segment, &host);
-    if (!host && last->space == GT_SPACE_TENSOR)
+    if (!host && last->space)
         consider(ledger, gt_blocks_find_in_pool(blocks, last->space, last->pool, last->key),
                  segment, &host);
+    // Another pool's device memory may have a block of that pool around the address.
+    if (host && host->space != GT_SPACE_TENSOR && host->key != segment->address &&
+        account_of(ledger, host)->hosts_tensors != gt_event_pool(segment) + 1U)
+        host = NULL;
     if (host)
         return host;
     ledger->accounts.entries_scanned += blocks->capacity;
@@ -75,7 +79,8 @@ void gt_pools_add_segment(struct gt_ledger *ledger, const struct gt_event *event
     uint64_t other_owner = account_of(ledger, host)->hosts_tensors;
     if (host->space == GT_SPACE_TENSOR && !(key.flags & GT_ACCOUNT_SEGMENT)) {
         turn_into_segment(ledger, host);
-    } else if (host->space == GT_SPACE_ADDRESS && other_owner && other_owner != owner) {
+    } else if (host->space == GT_SPACE_ADDRESS && other_owner && other_owner != owner &&
+               host->key == event->address) {
         key.pool = gt_event_pool(event); // one line of code feeds two pools
         gt_ledger_move(ledger, host, key);
     }

@@ -239,8 +239,12 @@ static bool read_account(struct gt_accounts *accounts, const uint64_t *words) {
         return false;
     accounts->items[expected] = account;
     accounts->changed[expected / 64] |= 1ULL << expected % 64;
-    if (account.key.kind == GT_MEMORY_TENSOR && !(account.key.flags & GT_ACCOUNT_UNBACKED))
-        accounts->devices[account.key.device]->pools[account.key.pool].live += account.live;
+    if (account.key.kind == GT_MEMORY_TENSOR && !(account.key.flags & GT_ACCOUNT_UNBACKED)) {
+        struct gt_device_totals *totals = accounts->devices[account.key.device];
+        struct gt_pool_totals *pool = &totals->pools[account.key.pool];
+        pool->live += account.live;
+        pool->peak = GT_MAX(pool->peak, pool->live); // an old summary has no row for the pool
+    }
     return true;
 }
 

@@ -69,6 +69,17 @@ static struct pool *owner_of_segments(struct attribution *attribution, pool_list
     return rule ? unseen(pools, rule->pool) : NULL;
 }
 
+// The ledger gives a block of device memory to one pool, though several may share it.
+static void claim_shared_memory(pool_list pools, struct pool *guest) {
+    EACH(host, pools) {
+        uint64_t lacking = minus(guest->in_use, guest->reserved);
+        if (lacking && host->is_seen && minus(host->reserved, host->in_use) >= lacking) {
+            host->reserved -= lacking;
+            guest->reserved += lacking;
+        }
+    }
+}
+
 pool_list pools_of(struct attribution *attribution, const struct gt_snapshot *snapshot) {
     const struct gt_accounts *accounts = accounts_of(attribution->process);
     pool_list pools = seen_pools(attribution->process->trace, accounts->devices[snapshot->device]);
@@ -90,5 +101,7 @@ pool_list pools_of(struct attribution *attribution, const struct gt_snapshot *sn
             pool->site = (uint32_t)account->key.site;
         }
     }
+    EACH(pool, pools)
+        claim_shared_memory(pools, pool);
     return pools;
 }

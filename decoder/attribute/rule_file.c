@@ -172,6 +172,10 @@ static void set_exact(struct parser *parser, const char *value) {
     parser->rule->is_exact = is_yes(parser, value);
 }
 
+static void set_or_host(struct parser *parser, const char *value) {
+    parser->rule->or_host = is_yes(parser, value);
+}
+
 static void set_runs_ahead(struct parser *parser, const char *value) {
     parser->rule->runs_ahead = is_yes(parser, value);
 }
@@ -364,6 +368,7 @@ static const struct key {
     {.name = "asker-after", .take = set_asker},
     {.name = "exact", .take = set_exact},
     {.name = "falls-back", .take = set_falls_back},
+    {.name = "or-host", .take = set_or_host},
     {.name = "runs-ahead", .take = set_runs_ahead},
     {.name = "joins", .take = set_joins},
     {.name = "backward", .take = set_backward},

@@ -82,6 +82,7 @@ struct rule {
     const char *after_reserved;  // likewise for all that it has taken
     const char *before_request, *before_limit, *before_asker; // words in a pool's refusal
     bool falls_back; // the framework itself may catch the pool's refusal, and go on
+    bool or_host;    // its exception is about the host, unless the device refused a request
     bool runs_ahead; // work goes on after a refusal, and the program hears of it later
     bool is_exact;   // the pool's segments are mostly one block each
     enum answer plumbing;

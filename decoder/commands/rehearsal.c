@@ -3,6 +3,7 @@
 #include "decoder/commands/launch.h"
 #include "decoder/commands/preload_path.h"
 #include "decoder/commands/relay.h"
+#include "decoder/util/files.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -111,7 +112,11 @@ void rehearsal_enter(const struct rehearsal *rehearsal) {
     if (!rehearsal->sandbox.has_network && getenv("MASTER_ADDR"))
         setenv("MASTER_ADDR", "127.0.0.1", 1);     // or it could join a real job
     setenv("VLLM_USE_FLASHINFER_SAMPLER", "0", 0); // it takes minutes to compile, each time anew
-    setenv("XLA_FLAGS", text("--xla_gpu_autotune_level=0 %s", either(getenv("XLA_FLAGS"), "")), 1);
+    const char *flags = either(getenv("XLA_FLAGS"), "");
+    size_t size;
+    if (*flags && flags[strspn(flags, " \t\n")] != '-') // then XLA takes it for a file of flags
+        flags = either(read_whole(flags, 1 << 20, &size), flags);
+    setenv("XLA_FLAGS", text("--xla_gpu_autotune_level=0 %s", flags), 1);
     if (rehearsal->may_overdraw)
         setenv("GPUSIM_SPILL", "64T", 1);
     describe_cards(&rehearsal->card);

@@ -219,6 +219,10 @@ struct episode *ending_of(subject_list subjects, const struct subject *subject, 
         if (evidence->fate == FATE_OUTLIVED)
             ending->outlived_error = evidence->error.text;
     }
+    if (ending->exception.may_be_of_host && !ending->follows_error) {
+        ending->exception.concern = CONCERN_HOST_MEMORY;
+        ending->exception.pool = NULL;
+    }
     if (ending->has_forked)
         episode->evidence.fork = fork_by(subject);
     point_at_the_end(episode);

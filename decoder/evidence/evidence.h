@@ -260,6 +260,7 @@ struct exception_evidence {
     bool is_uncaught;
     bool tells_of_a_call; // it passes on a vendor's error, and is not a pool's own
     const char *pool;     // whose refusal it is
+    bool may_be_of_host;  // it is, unless the device refused a request
     bool is_fatal;
     bool is_of_budget; // a rule knows it as that of a server whose memory budget does not fit
     const char *place;

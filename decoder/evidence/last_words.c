@@ -87,6 +87,7 @@ struct exception_evidence gather_exception(struct attribution *attribution) {
         .is_uncaught = is_uncaught,
         .tells_of_a_call = names_a_vendor(chain),
         .pool = concern == CONCERN_MEMORY ? pool_of_exception(&attribution->rules, chain) : NULL,
+        .may_be_of_host = rule && rule->or_host,
         .is_fatal = ended_badly(process) && (is_uncaught || (process->end == END_EXIT && was_last)),
         .is_of_budget = budget.whole,
         .place = users_place(attribution, event->site),

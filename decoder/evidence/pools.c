@@ -149,8 +149,6 @@ void examine_pools(struct memory_evidence *memory, const struct subject *subject
         if (!is_the_asker(pool, evidence->name, &failure->last) &&
             (evidence->name || !evidence->asked))
             describe_other(memory, pool);
-    if (!group && !evidence->reserved)
-        evidence->reserved = memory->device.own;
     evidence->is_at_limit =
         !group || (first_try(group)->op == GT_OP_OUT_OF_MEMORY && evidence->limit &&
                    memory->request.bytes > minus(evidence->limit, evidence->reserved));

@@ -1,7 +1,8 @@
 // Pools that a framework makes as objects, often of one class for the host and for each device.
 //
-// Nothing in such an object is read. It is known for a device's pool once a call of it has asked
-// that device for memory, and until then its calls record nothing.
+// No field of such an object is read, and its functions are called only outside its own lock. It
+// is known for a device's pool once a call of it has asked that device for memory, and until then
+// its calls record nothing.
 #pragma once
 
 #include "shim/record/pool.h"

@@ -70,6 +70,34 @@ def test_one_pools_idle_memory_is_not_anothers(pools):
     assert reserved == {"first": 5 * GIB, "second": 2 * GIB}
 
 
+def test_pools_that_share_a_block_each_hold_their_own(pools):
+    figures = {pool["name"]: pool["reserved_bytes"] for pool in pools("halves").device["pools"]}
+    assert figures == {"first": 4 * GIB - 2000 * MIB, "second": 2000 * MIB}
+
+
+def test_many_segments_in_one_block_stay_within_the_readers_limits(pools):
+    [pool] = pools("slabs").device["pools"]
+    assert (pool["reserved_bytes"], pool["peak_bytes"]) == (4 * GIB, 2500 * MIB)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "RESOURCE_EXHAUSTED: Out of memory allocating 549755813888 bytes.",
+        "Failed to allocate memory for requested buffer of size 549755813888",
+    ],
+)
+def test_a_pool_on_the_host_is_not_the_devices(tracer, error):
+    code = (
+        "import ctypes, sys\n"
+        "runtime = ctypes.CDLL('libcudart.so.13')\n"
+        "runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(1 << 28))\n"
+        "raise RuntimeError(sys.argv[1])"
+    )
+    run = tracer.preload([sys.executable, "-c", code, error], **CARD)
+    assert run.verdict["kind"] == "host-memory"
+
+
 @pytest.mark.parametrize(("rounds", "ring"), [(0, "64M"), (40000, "4K")])
 def test_a_pool_in_a_pool_is_counted_once(pools, rounds, ring):
     run = pools("nested", rounds, GPUTRACE_RING_SIZE=ring)

@@ -16,12 +16,13 @@ from runner.testing import each_case, hold_to_known_grade  # noqa: E402
 
 
 def compare_peaks(case, run):
-    # ONNX Runtime and CuPy are asked only in a run that ends well.
+    # ONNX Runtime tells its peak only in a profile, and CuPy's pool is never seen.
     own = re.search(r"own peak (\d+)", (run.folder.parent / "output.txt").read_text())
     pool = max(run.device["pools"], key=lambda pool: pool.get("peak_bytes", 0))
     is_hidden = "cupy" in case.needs or "GPUTRACE_HIDDEN_POOLS" in case.program.environment
     assert pool["is_seen"] != is_hidden
-    if own and not is_hidden:
+    is_asked = "onnxruntime" not in case.needs or "--profile" in case.program.command
+    if is_asked and not is_hidden:
         assert pool["peak_bytes"] == pytest.approx(int(own[1]), rel=0.01)
 
 

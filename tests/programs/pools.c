@@ -75,6 +75,29 @@ CASE(neighbours) {
     return !make_result(&quarries[1], GIB);
 }
 
+// Two pools share one block, and the second is full.
+CASE(halves) {
+    char *base;
+    REQUIRE(cudaMalloc((void **)&base, 4 * GIB) == 0);
+    struct quarry first = open_in("first", base, 2 * GIB);
+    struct quarry second = open_in("second", base + 2 * GIB, 2 * GIB);
+    make_index(&first, 100 * MIB);
+    make_table(&second, 2000 * MIB);
+    return !make_result(&second, 200 * MIB);
+}
+
+// One block is cut into very many segments.
+CASE(slabs) {
+    enum { SLABS = 10000, BLOCKS = 16, BLOCK = 16 << 10 };
+    struct quarry quarry = open_on_device("slabs", 4 * GIB);
+    for (int i = 0; i < SLABS * BLOCKS; i++) {
+        if (i % BLOCKS == 0)
+            gputrace_pool_segment(quarry.pool, quarry.base + quarry.used, (size_t)BLOCKS * BLOCK);
+        make_table(&quarry, BLOCK);
+    }
+    return 0;
+}
+
 // ROUNDS: a pool inside a tensor of PyTorch's pool, which is cleared after each round.
 CASE(nested) {
     char *segment;

@@ -64,8 +64,9 @@ void gt_ggml_place_tensor(struct gt_watched *call) {
         call->real = (void *)place;
 }
 
-void gt_ggml_free_buffer(struct gt_watched *call) {
-    struct gt_allocator *allocator = gt_allocator_of((const void *)gt_watched_word(call, 0));
+void gt_ggml_free_buffer(P buffer, void *real) {
+    struct gt_allocator *allocator = gt_allocator_of(buffer);
     if (allocator)
         gt_allocator_close(allocator);
+    ((void (*)(P))real)(buffer);
 }

@@ -6,6 +6,7 @@
 #include "shim/record/allocators.h"
 #include "shim/record/call.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 // phi::Place, phi::AllocationType and phi::TracerMemEventType.
@@ -33,10 +34,18 @@ static bool find_device(const struct place *place, struct gt_pool_device *device
            (place->type == PLACE_CUSTOM && GT_LOAD(gt_vendor_in_use) == GT_VENDOR_ASCEND);
 }
 
-static void note_limit(struct gt_pool_device device) {
+// 0 for none.
+static uint64_t limit_in_bytes(void) {
+    int saved_errno = errno;
     const char *mebibytes = gt_environment("FLAGS_gpu_memory_limit_mb");
-    if (mebibytes && device.vendor == GT_VENDOR_CUDA)
-        gt_pool_limit(&pool, device, strtoull(mebibytes, NULL, 10) << 20);
+    uint64_t bytes = mebibytes ? strtoull(mebibytes, NULL, 10) << 20 : 0;
+    errno = saved_errno;
+    return bytes;
+}
+
+static void note_limit(struct gt_pool_device device) {
+    if (limit_in_bytes() && device.vendor == GT_VENDOR_CUDA)
+        gt_pool_limit(&pool, device, limit_in_bytes());
 }
 
 static void remember_device(const void *allocator, struct gt_pool_device device) {
@@ -50,6 +59,7 @@ static void remember_device(const void *allocator, struct gt_pool_device device)
 }
 
 // At Paddle's own limit the device is not asked, and then the allocator's earlier blocks name it.
+// With no limit and no refusal by the device, the exception is about something else.
 static void record_refusal(void) {
     const struct request *open = open_request;
     open_request = NULL;
@@ -60,7 +70,7 @@ static void record_refusal(void) {
     uint64_t known = gt_shared_get(&devices, (uintptr_t)open->allocator);
     if (asked.outcome == GT_REFUSED)
         gt_pool_refusal(&pool, gt_device_of_request(&asked), &open->request);
-    else if (asked.outcome == GT_NOT_ASKED && known)
+    else if (asked.outcome == GT_NOT_ASKED && known && limit_in_bytes())
         gt_pool_refusal(&pool,
                         (struct gt_pool_device){.vendor = (enum gt_vendor_id)(known >> 32),
                                                 .ordinal = (int)(uint32_t)known - 1},
