@@ -2,6 +2,7 @@
 
 #include "decoder/attribute/ranges.h"
 #include "decoder/attribute/user_frame.h"
+#include "decoder/names/functions.h"
 #include "decoder/names/labels.h"
 
 #include <inttypes.h>
@@ -47,7 +48,7 @@ static void offer(struct choices *choices, struct origin *origin, const struct m
 }
 
 static const char *layer_of_frame(const struct frame *frame) {
-    if (frame->is_python && frame->function[0] == '<')
+    if (frame->is_python && text_matches("*<*>", frame->function) && !class_of(frame->function))
         return text("%s:%" PRIu64, base_name(frame->file), frame->line);
     return owner_of(frame);
 }

@@ -52,6 +52,7 @@ struct error_evidence {
     bool is_query;             // the call changes nothing
     bool is_incident;          // it says "out of memory", and was not for host memory
     bool pool_gave_up;         // so the application itself saw it
+    bool pool_runs_ahead;      // of its errors
     bool is_told_by_exception; // the process died of a refusal by this pool
     uint64_t work_before_first, work_before_last, work_after;
     struct work process_after, thread_after;

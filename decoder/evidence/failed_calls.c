@@ -1,5 +1,6 @@
 #include "decoder/evidence/failed_calls.h"
 
+#include "decoder/attribute/pools.h"
 #include "decoder/evidence/fates.h"
 #include "decoder/evidence/pools.h"
 
@@ -19,6 +20,8 @@ static struct error_evidence measure_error(const struct subject *subject,
     const struct gt_event *event = first_try(group);
     const struct failure *latest = group->latest;
     const char *call = event_name(subject->trace, event);
+    const char *pool = pool_of_failure(subject->attribution, &latest->last);
+    const struct rule *rule = rule_on_pool(&subject->attribution->rules, pool);
     return (struct error_evidence){
         .call = call,
         .kind = group->kind,
@@ -30,9 +33,9 @@ static struct error_evidence measure_error(const struct subject *subject,
         .is_query = is_query(subject->trace, event),
         .is_incident = is_incident(group),
         .pool_gave_up = group->pool_gave_up,
+        .pool_runs_ahead = rule && rule->runs_ahead,
         .is_told_by_exception = group->pool_gave_up && subject->ending.exception.is_fatal &&
-                                text_is(subject->ending.exception.pool,
-                                        pool_of_failure(subject->attribution, &latest->last)),
+                                text_is(subject->ending.exception.pool, pool),
         .work_before_first = group->earliest->work_before_first,
         .work_before_last = latest->work_before_last,
         .work_after = latest->work_after,

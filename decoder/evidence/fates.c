@@ -130,7 +130,7 @@ static enum link link_of(const struct error_evidence *error, const struct chain 
     // too.
     if (error->is_told_by_exception &&
         (!chain->error ||
-         (error->is_on_side_thread &&
+         ((error->is_on_side_thread || error->pool_runs_ahead) &&
           minus(chain->error->work_before_first, error->work_before_last) <= LITTLE_WORK)))
         return FIRM_LINK;
     if (error->pool_gave_up && chain->pool_gave_up) // the application caught it, and tried again

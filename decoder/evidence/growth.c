@@ -6,6 +6,7 @@ enum {
     FEWEST_STEPS = 16,
     STEPS_UP_TO_A_REFUSAL = 8,
     STEPS_WITHOUT_FREES = 200,
+    STEPS_WITHOUT_FREES_UP_TO_A_REFUSAL = 32,
     STEPS_OF_GRACE = 3
 };
 
@@ -19,7 +20,8 @@ bool rises_steadily(const struct rise *rise, uint64_t all_work) {
         return false;
     // Loading layer after layer also adds a block each time, but gives nothing back in between.
     bool has_steps = rise->hides_frees || minus(rise->last_frees, rise->first_frees) >= steps / 2 ||
-                     steps >= STEPS_WITHOUT_FREES;
+                     steps >= (rise->was_refused_more ? STEPS_WITHOUT_FREES_UP_TO_A_REFUSAL
+                                                      : STEPS_WITHOUT_FREES);
     bool is_still_growing = minus(all_work, rise->last_work) <= STEPS_OF_GRACE * (span / steps + 1);
     // Python frees everything as it exits; a C program that frees its blocks had them in hand.
     bool was_kept = rise->is_of_tensors || rise->hides_frees || rise->blocks_at_end * 2 > steps;

@@ -142,13 +142,17 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
     examine_pools(&memory, subject, failure, group);
     // A backward pass goes through the blocks the other way, and frees as it goes.
     bool is_backward = failure->holders.level.stage.phase == GT_PHASE_BACKWARD;
+    // The first block may differ from the rest, but where no step is projected it is the best
+    // guide.
+    size_t fewest_finished = memory.pool.has_rules ? 1 : 2;
     if (!is_backward)
-        memory.row = project_row(subject->trace, parts, &memory.request);
+        memory.row = project_row(subject->trace, parts, &memory.request, fewest_finished);
     // In a long prompt the asker is a temporary, and it is the cache that each block keeps.
     if (!is_backward && !memory.row.still_to_come && memory.request.role == ROLE_ACTIVATIONS)
         memory.row =
             project_row(subject->trace, parts,
-                        &(struct request){.layer = memory.request.layer, .role = ROLE_KV_CACHE});
+                        &(struct request){.layer = memory.request.layer, .role = ROLE_KV_CACHE},
+                        fewest_finished);
     measure_step(&memory, failure);
     if (is_about_a_step(&memory, failure))
         memory.step =

@@ -3,7 +3,7 @@
 #include "decoder/names/modules.h"
 #include "decoder/names/numbering.h"
 
-enum { NO_BLOCK = -1, BLOCK_LIMIT = 100000, FEWEST_FINISHED = 2 };
+enum { NO_BLOCK = -1, BLOCK_LIMIT = 100000 };
 
 // The block's number if `name` begins with `stem` and a number.
 static int64_t block_in(const char *name, const char *stem) {
@@ -25,7 +25,7 @@ static int64_t last_named_block(const struct trace *trace, const char *stem) {
 }
 
 struct row_of_blocks project_row(const struct trace *trace, holders parts,
-                                 const struct request *request) {
+                                 const struct request *request, size_t fewest_finished) {
     struct row_of_blocks row = {0};
     size_t start;
     size_t length;
@@ -48,7 +48,7 @@ struct row_of_blocks project_row(const struct trace *trace, holders parts,
     }
     row.finished = finished.map.count;
     // Only if every earlier block kept its memory will the later ones. The first may differ.
-    if (row.finished < FEWEST_FINISHED || row.finished + 1 < (uint64_t)own)
+    if (row.finished < fewest_finished || row.finished + 1 < (uint64_t)own)
         return (struct row_of_blocks){0};
     int64_t last = GT_MAX(own, last_named_block(trace, stem));
     uint64_t each = row.held / row.finished;

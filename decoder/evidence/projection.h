@@ -5,4 +5,4 @@
 #include "decoder/evidence/evidence.h"
 
 struct row_of_blocks project_row(const struct trace *trace, holders parts,
-                                 const struct request *request);
+                                 const struct request *request, size_t fewest_finished);

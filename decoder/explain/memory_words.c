@@ -105,7 +105,7 @@ void write_out_of_memory(struct draft *draft) {
                                    asker, memory->pool.name);
     add_request(draft);
     add_reasons_for_doubt(draft);
-    if (memory->row.still_to_come && !memory->step.is_whole)
+    if (memory->row.still_to_come && memory->row.finished > 1 && !memory->step.is_whole)
         add_fact(draft, say("The asker is block %u of %u. The %u before it hold %s, and it was "
                             "still growing.",
                             (unsigned)memory->row.block, (unsigned)memory->row.blocks,

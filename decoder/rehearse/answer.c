@@ -16,6 +16,11 @@ const char *outcome_title(const struct card *card, const struct fit_outcome *out
         return tr("CANNOT TELL");
     const char *heading = outcome->fit == FIT_YES ? tr("FITS") : tr("DOES NOT FIT");
     const char *capacity = text_bytes(card->bytes);
+    const struct pool_evidence *pool =
+        outcome->failure ? &outcome->failure->evidence->memory.pool : NULL;
+    if (pool && pool->is_at_limit && pool->name)
+        return say("%s: it needs more than the %s pool may take of the %s of %s", heading,
+                   pool->name, capacity, card->name);
     if (outcome->fit == FIT_NO && outcome->is_lower_bound && outcome->need.bytes <= card->bytes)
         return say("%s: it needs more than the %s of %s", heading, capacity, card->name);
     const char *need = text_bytes(outcome->need.bytes);

@@ -208,8 +208,10 @@ struct fit_outcome outcome_of(const struct card *card, const struct trial *on_ca
     return outcome;
 }
 
-// A leak has no peak, and a server that checks its budget would stop just the same.
+// A leak has no peak. A server that checks its budget would stop just the same, and so would a pool
+// with a limit.
 bool is_worth_overdrawing(const struct fit_outcome *outcome) {
     return outcome->fit == FIT_NO && outcome->failure->kind != VERDICT_LEAK &&
-           outcome->failure->kind != VERDICT_MEMORY_BUDGET;
+           outcome->failure->kind != VERDICT_MEMORY_BUDGET &&
+           !outcome->failure->evidence->memory.pool.is_at_limit;
 }

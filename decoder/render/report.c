@@ -41,6 +41,8 @@ static const char *request_text(const struct verdict *verdict) {
     if (!request->bytes)
         return request->layer;
     const char *size = text_bytes(request->bytes);
+    if (verdict->holders && verdict->evidence->memory.pool.is_at_limit)
+        return say("%s at the pool's limit: %s", size, asker_text(request));
     return verdict->holders && account->total
                ? say("%s with %s free: %s", size, text_bytes(account->free), asker_text(request))
                : text("%s: %s", size, asker_text(request));

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from harness import GIB, MIB, SIM, clean_environment, gputrace, program
+from rehearsing import rehearse
 
 CARD = {"GPUSIM_DEVICES": "Simulated GPU,8G,86"}
 
@@ -54,6 +55,13 @@ def test_a_low_limit_is_told_from_a_full_device(pools, sizes, kind, words):
     request = run.verdict["request"]
     assert (request["layer"], request["pool"]) == ("make_result", "quarry")
     assert request["bytes"] == sizes[2] * MIB and words in run.said
+
+
+def test_fit_blames_a_pools_limit_and_not_the_card(tmp_path):
+    answer = rehearse(
+        tmp_path, "fit", "--gpu", "8G", "--", program("pools"), "join", 6144, 6000, 900
+    )
+    assert "needs more than the quarry pool may take" in answer.stdout
 
 
 def test_a_pool_in_pieces(pools):
