@@ -34,7 +34,7 @@ def settings_for(advice):
 def settings_for_pool(advice, command):
     """The flags and the variables for a program of common/pools."""
     if share := re.search(r"try (\d+)%", advice):
-        batch = int(re.search(r"--batch (\d+)", command)[1])
+        batch = int(re.findall(r"--batch (\d+)", command)[-1])
         return ["--batch", str(max(batch * int(share[1]) // 100, 1))], {}
     if variable := re.search(r"[Ss]et ([A-Z_]{10,})=(\w+(\.\d+)?)", advice):
         return [], {variable[1]: variable[2]}
