@@ -8,6 +8,7 @@ from dataclasses import asdict
 import growth
 import loops
 import pytorch
+import snapshot_reading
 from harness import BUILD
 from measure import SCRATCH, Figure, Row
 
@@ -24,6 +25,7 @@ PARTS = {
         ),
         *(pytorch.training, pytorch.start_up),
         *(growth.shim_memory, growth.decoding, growth.many_processes, growth.viewer),
+        snapshot_reading.snapshot,
     )
 }
 

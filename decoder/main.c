@@ -34,7 +34,7 @@ static const struct command commands[] = {
         .purpose = "Say what happened and what to change. With no RUN, the newest.",
         .example = "gputrace report --by line --at peak",
         .options = TAKES(JSON) | TAKES(AT) | TAKES(TOP) | TAKES(INCIDENT) | TAKES(HUNG_AFTER) |
-                   GROUPS | SELECTS | EXPLAINS,
+                   TAKES(WHAT_IF) | GROUPS | SELECTS | EXPLAINS,
         .run = command_report,
     },
     {

@@ -8,6 +8,7 @@ resources = custom_target(
 decoder_sources = []
 subdir('util')
 subdir('read')
+subdir('import')
 subdir('names')
 subdir('replay')
 subdir('attribute')
@@ -22,6 +23,7 @@ subdir('rehearse')
 subdir('commands')
 decoder_dependencies = [
   zstd, dl, dependency('threads'), dependency('libdw'), dependency('libelf'), dependency('jansson'),
+  dependency('zlib'),
   cc.find_library('stdc++'),  # for its demangler
 ]
 decoder_arguments = [

@@ -26,6 +26,7 @@ struct gt_batch_reader {
 };
 
 bool gt_batch_writer_init(struct gt_batch_writer *writer);
+void gt_batch_writer_deinit(struct gt_batch_writer *writer);
 // Between batches only.
 void gt_batch_start_group(struct gt_batch_writer *writer);
 // The caller finishes a batch once it holds GT_BATCH_EVENTS events.

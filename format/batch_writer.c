@@ -30,6 +30,10 @@ bool gt_batch_writer_init(struct gt_batch_writer *writer) {
     return true;
 }
 
+void gt_batch_writer_deinit(struct gt_batch_writer *writer) {
+    free(writer->encoder);
+}
+
 static inline void put(struct gt_batch_writer *writer, enum column column, uint64_t value) {
     writer->columns[column] = gt_write_varint(writer->columns[column], value);
 }

@@ -35,7 +35,7 @@ unpack_wheels() {
 
 need_build_tools() {
     need_packages gcc g++ libc6-dev python3 meson ninja-build pkg-config libzstd-dev libdw-dev \
-        libelf-dev libjansson-dev
+        libelf-dev libjansson-dev zlib1g-dev
 }
 
 need_python() {

@@ -47,17 +47,33 @@ static void offer(struct choices *choices, struct origin *origin, const struct m
     }
 }
 
+// A snapshot names no classes, so there every model's methods are called the same.
+static bool name_says_nothing(const char *function) {
+    bool is_nameless = text_matches("*<*>", function) && !class_of(function);
+    return is_nameless || text_is(function, "forward") || text_is(function, "backward") ||
+           text_is(function, "__init__") || text_is(function, "__call__");
+}
+
 static const char *layer_of_frame(const struct frame *frame) {
-    if (frame->is_python && text_matches("*<*>", frame->function) && !class_of(frame->function))
+    if (frame->is_python && name_says_nothing(frame->function))
         return text("%s:%" PRIu64, base_name(frame->file), frame->line);
     return owner_of(frame);
+}
+
+// A private Python function with no class goes by its file, as in "adam".
+static const char *class_or_file_of(const struct frame *frame) {
+    const char *file = base_name(frame->file);
+    bool is_bare = frame->is_python && !strchr(frame->function, '.') && *file;
+    return is_bare && frame->function[0] == '_' ? text("%.*s", (int)strcspn(file, "."), file)
+                                                : owner_of(frame);
 }
 
 static const char *layer_of_rule(struct choice choice) {
     if (!choice.rule)
         return NULL;
-    return choice.frame ? text_replace(choice.rule->layer, "{class}", owner_of(choice.frame))
-                        : choice.rule->layer;
+    return choice.frame
+               ? text_replace(choice.rule->layer, "{class}", class_or_file_of(choice.frame))
+               : choice.rule->layer;
 }
 
 static const char *innermost_scope(struct attribution *attribution, const struct stack *stack,

@@ -133,6 +133,7 @@ struct view_options view_options_from(const struct arguments *arguments, int fd)
     struct view_options options = {
         .grouping = by ? (enum grouping)choose_word("grouping", by, grouping_names, GROUPING_COUNT)
                        : BY_LAYER,
+        .what_if = option(arguments, OPTION_WHAT_IF),
         .unfold = option(arguments, OPTION_UNFOLD),
         .full_stack = option(arguments, OPTION_FULL),
         .top = (size_t)number_option(arguments, OPTION_TOP, DEFAULT_TOP),

@@ -13,6 +13,7 @@
       "peak, tensor-peak, failure, end, step:3, backward, step:3:backward, 2.5s or 19:11:20.8")    \
     X(TOP, "top", "N", "list this many holders (20)")                                              \
     X(UNFOLD, "unfold", NULL, "show repeated blocks one by one")                                   \
+    X(WHAT_IF, "what-if", NULL, "replay PyTorch's tensors with and without expandable segments")   \
     X(FULL, "full", NULL, "whole stacks and lists, however long")                                  \
     X(START, "start", "N|all",                                                                     \
       "which start of a folder that holds several (the latest; pack: all)")                        \

@@ -44,7 +44,8 @@ void detect_fragmentation(const struct evidence *evidence, struct finding *findi
         return;
     // Joining the pieces would only put the error off: to later in the step, or to a later step.
     uint64_t to_come = GT_MAX(memory->rest_of_step, memory->row.still_to_come);
-    if (wanted + to_come > room_in_pool(memory) || evidence->leak.bytes > idle)
+    if (wanted + to_come > room_in_pool(memory) || evidence->leak.bytes > idle ||
+        expanding_would_fail(memory))
         return;
     speaks_for(finding, SIGN_ERROR_CODE, DIRECT);
     speaks_for(finding, SIGN_IDLE_IS_ENOUGH, STRONG);

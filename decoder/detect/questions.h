@@ -56,6 +56,12 @@ static inline bool earlier_segments_would_do(const struct memory_evidence *memor
            memory->request.bytes <= pool->left_by_earlier_work + room_to_grow(memory);
 }
 
+// By the model of PyTorch's allocator, and with what the step would still have taken.
+static inline bool expanding_would_fail(const struct memory_evidence *memory) {
+    const struct what_if *what_if = &memory->what_if;
+    return what_if->was_replayed && (!what_if->would_fit || what_if->spare < memory->rest_of_step);
+}
+
 // Plainly enough for the request: twice its size, and a tenth of the device.
 static inline bool device_has_room(const struct memory_evidence *memory) {
     return !memory->pool.is_at_limit && memory->device.free / 2 > memory->request.bytes &&

@@ -9,6 +9,7 @@
 #include "decoder/names/errors.h"
 #include "decoder/names/shapes.h"
 #include "decoder/project/projection.h"
+#include "decoder/project/what_if.h"
 #include "decoder/replay/process.h"
 
 enum topic {
@@ -142,6 +143,7 @@ struct memory_evidence {
     uint64_t carried_over; // activations that were there at the previous incident too
     struct row_of_blocks row;
     struct projection step;
+    struct what_if what_if; // only where it is trusted
     struct gt_stage stage;
     uint64_t wanted;                 // all that was in use, with the request
     uint64_t most_in_earlier_passes; // counted alike

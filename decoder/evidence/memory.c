@@ -116,6 +116,27 @@ static bool is_about_a_step(const struct memory_evidence *memory, const struct f
            memory->roles[ROLE_GRAPH].bytes <= large;
 }
 
+// A replay reads the whole trace, so only the first few refusals get one, and the last.
+static struct what_if what_if_expandable(const struct memory_evidence *memory,
+                                         const struct subject *subject,
+                                         const struct failure_group *group) {
+    enum { FIRST_REPLAYED = 3, ROUNDING_OF_SEGMENTS = 20 << 20 };
+    uint64_t free = memory->device.free;
+    uint64_t wanted = memory->request.bytes;
+    bool device_refused = memory->device.total && minus(free, ROUNDING_OF_SEGMENTS) < wanted;
+    if (!group->pool_gave_up || memory->pool.has_rules || !device_refused ||
+        idle_in_pools(memory) + free < wanted)
+        return (struct what_if){0};
+    bool is_last = true;
+    EACH(other, subject->failures)
+        is_last &= other <= group || !other->pool_gave_up;
+    if (!is_last && subject->attribution->refusals_replayed++ >= FIRST_REPLAYED)
+        return (struct what_if){0};
+    struct what_if result =
+        what_if_at_refusal(subject->attribution, last_try(group), memory->pool.reserved + free);
+    return result.is_trusted && !result.was_expandable ? result : (struct what_if){0};
+}
+
 struct memory_evidence memory_at_failure(subject_list subjects, const struct subject *subject,
                                          const struct failure_group *group) {
     struct attribution *attribution = subject->attribution;
@@ -154,12 +175,13 @@ struct memory_evidence memory_at_failure(subject_list subjects, const struct sub
                         &(struct request){.layer = memory.request.layer, .role = ROLE_KV_CACHE},
                         fewest_finished);
     measure_step(&memory, failure);
-    if (is_about_a_step(&memory, failure))
+    if (is_about_a_step(&memory, failure) && !trace_is_snapshot(subject->trace)) // no shapes
         memory.step =
             project_step(attribution, failure, memory.device.free, memory.device.untraced);
     if (memory.step.follows_earlier_step)
         memory.rest_of_step = GT_MAX(
             memory.rest_of_step, minus(need_of(&memory.step), memory.step.outside + memory.wanted));
+    memory.what_if = what_if_expandable(&memory, subject, group);
     return memory;
 }
 

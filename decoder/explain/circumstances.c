@@ -30,6 +30,7 @@ struct signs circumstances_of(const struct evidence *evidence) {
     signs.has[SIGN_PROBE] = evidence->probe.is_probe;
     signs.has[SIGN_POOL_ASKED] = memory->pool.asked;
     signs.has[SIGN_POOL_FULL] = memory->pool.is_at_limit;
+    signs.has[SIGN_EXPANDING_FAILS] = expanding_would_fail(memory);
     signs.has[SIGN_DEVICE_WOULD_DO] = device_would_do(memory);
     signs.has[SIGN_EARLIER_SEGMENTS] = earlier_segments_would_do(memory);
     signs.has[SIGN_ONE_SUSPECT] = evidence->launches.suspects.count == 1;

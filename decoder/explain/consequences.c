@@ -74,6 +74,8 @@ static void add_exception(texts *lines, const struct verdict *verdict) {
 
 // For the other kinds, the ending is the summary itself, or there is none yet.
 static bool ending_is_a_consequence(const struct verdict *verdict) {
+    if (verdict->evidence->ending.end == END_SNAPSHOT)
+        return false;
     switch (verdict->evidence->topic) {
     case TOPIC_FAILURE:
     case TOPIC_START:

@@ -72,6 +72,11 @@ struct explanation explain(const struct verdict *verdict) {
     };
     EACH(reason, verdict->finding.reasons)
         draft.signs.has[reason->sign] = true;
+    const struct what_if *what_if = &verdict->evidence->memory.what_if;
+    draft.figures.of[FIGURE_IF_EXPANDABLE] =
+        what_if->would_fit ? say(" With it, this run would have fitted this far, with %s to spare.",
+                                 text_bytes(what_if->spare))
+                           : "";
     draft.figures.of[FIGURE_TOOL] = vendor->tool;
     draft.figures.of[FIGURE_VISIBLE_VARIABLE] = vendor->visible_variable;
     draft.figures.of[FIGURE_CALLER] =

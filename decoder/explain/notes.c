@@ -51,7 +51,7 @@ static void add_memory_beyond_devices(texts *notes, const struct subject *subjec
         unsigned device = (unsigned)totals->device;
         uint64_t peak = totals->watched[GT_WATCH_PEAK].device_bytes;
         uint64_t capacity = capacity_of(subject->process, device);
-        if (!capacity || peak <= capacity)
+        if (!capacity || peak <= capacity || trace_is_snapshot(subject->trace))
             continue;
         struct gt_snapshot snapshot = snapshot_of(subject->process, device, GT_WATCH_PEAK);
         const char *amounts = say("The process had %s on %s, which holds %s.", text_bytes(peak),
@@ -91,6 +91,23 @@ static void add_limits(texts *notes, const struct subject *subject) {
         texts_add(notes, say("Python %s is not a build whose frames gputrace can read, so stacks "
                              "are native only.",
                              either(fact(subject->trace, GT_FACT_PYTHON_VERSION), "?")));
+}
+
+static void add_limits_of_snapshot(texts *notes, const struct trace *trace) {
+    if (!trace_is_snapshot(trace))
+        return;
+    texts_add(notes, tr("A snapshot shows only PyTorch's own allocator: no context, NCCL, other "
+                        "process, size of the device, shape or module's name, and not how the "
+                        "program ended. gputrace run records those."));
+    const char *history = fact(trace, GT_FACT_SNAPSHOT_HISTORY);
+    if (text_is(history, "none"))
+        texts_add(notes, tr("It has no history, so this is the moment when it was taken. Call "
+                            "torch.cuda.memory._record_memory_history() before making the model."));
+    else if (text_is(history, "part"))
+        texts_add(notes, tr("Its history covers only a part of the run, so a higher peak or an "
+                            "error may be missing, and older memory may have no stack."));
+    if (!text_is(history, "none") && text_is(fact(trace, GT_FACT_SNAPSHOT_TIMES), "no"))
+        texts_add(notes, tr("Its actions have no times, so each counts as a microsecond."));
 }
 
 // A verdict on a refusal says this among its facts.
@@ -153,6 +170,7 @@ texts notes_on(const struct diagnosis *diagnosis) {
         add_memory_beyond_devices(&notes, subject);
         add_faults_of_set_up(&notes, subject, diagnosis->verdict->kind);
         add_limits(&notes, subject);
+        add_limits_of_snapshot(&notes, subject->trace);
         if (!diagnosis->verdict->holders)
             add_unseen_pools(&notes, subject);
         add_from_rules(&notes, subject, diagnosis->verdict->kind);

@@ -32,6 +32,8 @@ const char *ending_text(const struct ending_evidence *ending) {
                                     : say("exit code %d", ending->exit_code);
     case END_RUNNING:
         return tr("still running");
+    case END_SNAPSHOT:
+        return tr("until the snapshot");
     default:
         return tr("killed");
     }

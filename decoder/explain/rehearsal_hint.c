@@ -36,7 +36,7 @@ const char *rehearsal_hint(const struct diagnosis *diagnosis) {
     const struct verdict *verdict = diagnosis->verdict;
     uint64_t capacity = verdict->evidence->memory.capacity;
     if (verdict->kind != VERDICT_OUT_OF_MEMORY || !verdict->holders || !capacity ||
-        !verdict->evidence->memory.device.own)
+        !verdict->evidence->memory.device.own || trace_is_snapshot(verdict->subject->trace))
         return NULL;
     struct device device = device_of(verdict->subject->trace, verdict->device);
     const char *card =

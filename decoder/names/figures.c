@@ -34,6 +34,7 @@ const char *const figure_names[FIGURE_COUNT] = {
     [FIGURE_POOL] = "pool",
     [FIGURE_FRACTION] = "fraction",
     [FIGURE_FIRST_TRY] = "first_try",
+    [FIGURE_IF_EXPANDABLE] = "if_expandable",
 };
 
 enum figure figure_named(const char *name) {

@@ -33,6 +33,7 @@ enum figure {
     FIGURE_POOL,
     FIGURE_FRACTION,
     FIGURE_FIRST_TRY,
+    FIGURE_IF_EXPANDABLE,
     FIGURE_COUNT,
 };
 

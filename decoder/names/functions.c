@@ -56,6 +56,10 @@ const char *demangled(const char *symbol) {
     return name;
 }
 
+const char *short_name_of_demangled(const char *name) {
+    return either(simplify(name), name);
+}
+
 const char *short_name(const char *symbol) {
     size_t length = strcspn(symbol, "@.");
     if (!text_begins(symbol, "_Z"))

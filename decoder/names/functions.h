@@ -7,5 +7,6 @@
 const char *demangled(const char *symbol);
 // Demangles, and drops the return type, the parameters and template arguments.
 const char *short_name(const char *symbol);
+const char *short_name_of_demangled(const char *name);
 // The class of a C++ or Python method, or NULL.
 const char *class_of(const char *function);

@@ -23,8 +23,12 @@ const char *physical_device(const struct trace *trace, unsigned slot) {
     return text("%s/%s-%s", host, device.vendor->label, number);
 }
 
+static const char *own_name_of(const struct trace *trace) {
+    return either(fact(trace, GT_FACT_SNAPSHOT), text("pid %" PRIu64, trace->pid));
+}
+
 const char *process_label(const struct trace *trace) {
-    return trace->rank >= 0 ? text("rank %" PRId64, trace->rank) : text("pid %" PRIu64, trace->pid);
+    return trace->rank >= 0 ? text("rank %" PRId64, trace->rank) : own_name_of(trace);
 }
 
 const char *signal_text(int number) {
@@ -47,7 +51,7 @@ const char *process_title(const struct trace *trace, unsigned slot) {
     }
     if (trace->rank >= 0)
         PUSH(parts, process_label(trace));
-    PUSH(parts, text("pid %" PRIu64, trace->pid));
+    PUSH(parts, own_name_of(trace));
     return text_join(parts, ", ", SIZE_MAX);
 }
 

@@ -1,4 +1,5 @@
 decoder_sources += files(
+  'caching_allocator.c',
   'flow.c',
   'geometry.c',
   'lives.c',
@@ -6,4 +7,5 @@ decoder_sources += files(
   'remainder.c',
   'step.c',
   'survey.c',
+  'what_if.c',
 )

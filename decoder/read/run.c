@@ -1,5 +1,6 @@
 #include "decoder/read/run.h"
 
+#include "decoder/import/torch_snapshot.h"
 #include "decoder/read/bundle.h"
 #include "decoder/read/starts.h"
 #include "decoder/read/writer.h"
@@ -154,10 +155,32 @@ const char *run_add_folder(struct run *run, const char *path, const struct index
                  : tr("the folder holds no trace; a process writes one at its first GPU call");
 }
 
+static bool holds_run(const char *path) {
+    return list_folder(path, "*" GT_FILE_SUFFIX).count ||
+           list_folder(path, "*" GT_STATUS_SUFFIX).count || time_of_refusal(path);
+}
+
+// Files whose names give no rank are numbered in order.
+static const char *add_snapshots(struct run *run, texts files) {
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = base_name(files.items[i]);
+        const char *reason =
+            torch_snapshot_read(run, files.items[i], files.count > 1 ? (int64_t)i : -1);
+        if (reason)
+            return text("%s: %s", text_clean(name, strlen(name)), reason);
+    }
+    return NULL;
+}
+
 const char *run_add(struct run *run, const char *path) {
-    if (is_folder(path))
-        return run_add_folder(run, path, &(struct index){0});
-    return is_bundle(path) ? bundle_read(run, path) : add_file(run, path, true);
+    if (is_folder(path)) {
+        texts snapshots = holds_run(path) ? (texts){0} : torch_snapshots_in(path);
+        return snapshots.count ? add_snapshots(run, snapshots)
+                               : run_add_folder(run, path, &(struct index){0});
+    }
+    if (is_bundle(path))
+        return bundle_read(run, path);
+    return is_torch_snapshot(path) ? torch_snapshot_read(run, path, -1) : add_file(run, path, true);
 }
 
 static int by_modification(const void *a, const void *b) {
@@ -168,11 +191,6 @@ static int by_modification(const void *a, const void *b) {
     return first.st_mtim.tv_sec == second.st_mtim.tv_sec
                ? COMPARE(first.st_mtim.tv_nsec, second.st_mtim.tv_nsec)
                : COMPARE(first.st_mtim.tv_sec, second.st_mtim.tv_sec);
-}
-
-static bool holds_run(const char *path) {
-    return list_folder(path, "*" GT_FILE_SUFFIX).count ||
-           list_folder(path, "*" GT_STATUS_SUFFIX).count || time_of_refusal(path);
 }
 
 // In the shared temporary folder, only the user's own runs count.

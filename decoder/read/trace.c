@@ -25,6 +25,10 @@ uint64_t fact_number(const struct trace *trace, const char *key) {
     return strtoull(either(fact(trace, key), "0"), NULL, 10);
 }
 
+bool trace_is_snapshot(const struct trace *trace) {
+    return fact(trace, GT_FACT_SNAPSHOT);
+}
+
 struct call call_of(const struct trace *trace, unsigned call) {
     const struct call *found = index_pointer(&trace->calls, call);
     return found ? *found : (struct call){.name = "?", .api = GT_API_NONE};

@@ -15,5 +15,5 @@ decoder_sources += files(
   'time_scale.c',
   'timeline.c',
   'view_options.c',
-  'viewer.c',
+  'viewer.c', 'what_if.c',
 )

@@ -57,7 +57,10 @@ void print_ranks(struct page *page, const struct diagnosis *diagnosis) {
         page->options->full_stack || rows.count <= RANK_ROWS + 1 ? rows.count : RANK_ROWS;
     page->label = tr("Ranks");
     for (const struct rank_row *row = rows.items; row < rows.items + limit; row++) {
-        bool failed_first = row->has_verdict && diagnosis->verdict->episode->failure;
+        const struct verdict *verdict = diagnosis->verdict;
+        bool is_other_device = row->totals && row->totals->device != verdict->device &&
+                               verdict->kind == VERDICT_OUT_OF_MEMORY;
+        bool failed_first = row->has_verdict && verdict->episode->failure && !is_other_device;
         page_row(page, text("%-11s %s; %s%s", process_label(row->subject->trace), memory_text(row),
                             ending_text(&row->subject->ending),
                             failed_first ? tr("; failed first") : ""));

@@ -9,6 +9,7 @@
 #include "decoder/render/holder_table.h"
 #include "decoder/render/rank_table.h"
 #include "decoder/render/stack_rows.h"
+#include "decoder/render/what_if.h"
 
 enum {
     LIST_ROWS = 4,
@@ -198,6 +199,8 @@ void print_report(FILE *out, const struct diagnosis *diagnosis,
     page_list(&page, tr("Do"), words.advice, LIST_ROWS, true);
     page.label = tr("Check");
     page_paragraph(&page, either(rehearsal_hint(diagnosis), ""), HANGING);
+    if (options->what_if)
+        print_what_if(&page, diagnosis);
     print_ranks(&page, diagnosis);
     print_asides(&page, diagnosis);
     page.label = tr("More");

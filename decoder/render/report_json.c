@@ -8,6 +8,7 @@
 #include "decoder/names/numbering.h"
 #include "decoder/render/event.h"
 #include "decoder/render/tensor_json.h"
+#include "decoder/render/what_if.h"
 #include "format/facts.h"
 
 static json_t *share_json(enum role role, const char *layer, uint64_t bytes) {
@@ -69,6 +70,8 @@ static void put_memory(json_t *object, const struct verdict *verdict) {
         json_object_set_new(object, "request", asked);
     }
     put_stage(object, verdict->evidence->memory.stage);
+    if (verdict->evidence->memory.what_if.would_fit)
+        put_number(object, "spare_if_expandable_bytes", verdict->evidence->memory.what_if.spare);
     if (verdict->finding.shortfall)
         put_number(object, "shortfall_bytes", verdict->finding.shortfall);
     if (verdict->finding.projected_shortfall)
@@ -203,16 +206,16 @@ static json_t *device_json(const struct diagnosis *diagnosis, const struct subje
     put_stage(object, snapshot.level.stage);
     put_pools(object, pools_of(subject->attribution, &snapshot));
     put_tensors(object, subject->attribution, &snapshot, options->unfold);
+    if (options->what_if)
+        put_what_if(object, subject->attribution, device);
     return object;
 }
 
 static json_t *process_json(const struct diagnosis *diagnosis, const struct subject *subject,
                             const struct view_options *options) {
     static const char *const end_names[] = {
-        [END_EXIT] = "exit",
-        [END_SIGNAL] = "signal",
-        [END_KILLED] = "killed",
-        [END_RUNNING] = "running",
+        [END_EXIT] = "exit",       [END_SIGNAL] = "signal",     [END_KILLED] = "killed",
+        [END_RUNNING] = "running", [END_SNAPSHOT] = "snapshot",
     };
     const struct process *process = subject->process;
     json_t *object = json_object();

@@ -10,7 +10,7 @@ struct view_options {
     enum moment moment;
     struct stage_choice stage; // with AT_TIME, in place of a time
     bool is_detailed;          // a grouping, a moment or a count was asked for
-    bool unfold, full_stack;
+    bool unfold, full_stack, what_if;
     size_t top;
     int device; // -1 for all
     unsigned width;

@@ -82,7 +82,8 @@ uint64_t capacity_of(const struct process *process, unsigned device) {
 }
 
 bool ended_badly(const struct process *process) {
-    return process->end != END_RUNNING && (process->end != END_EXIT || process->end_value);
+    return process->end != END_RUNNING && process->end != END_SNAPSHOT &&
+           (process->end != END_EXIT || process->end_value);
 }
 
 // A handler such as faulthandler raises the signal again; only the first one has the address.
@@ -186,7 +187,9 @@ static void find_end(const struct run *run, struct process *process) {
     process->end_time = GT_MAX(header->end ? header->end_time : 0, process->last_time);
     bool is_in_handler = process->signal.op && !process->handler_returned &&
                          process->signal.time >= process->last_event.time;
-    if (trace->image.is_running) {
+    if (trace_is_snapshot(trace)) {
+        process->end = END_SNAPSHOT;
+    } else if (trace->image.is_running) {
         process->end = END_RUNNING;
     } else if (process->status && !process->was_replaced) {
         int signal = process->status->signal;

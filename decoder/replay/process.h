@@ -6,7 +6,7 @@
 #include "decoder/replay/keepers.h"
 #include "ledger/summary.h"
 
-enum end { END_EXIT, END_SIGNAL, END_KILLED, END_RUNNING };
+enum end { END_EXIT, END_SIGNAL, END_KILLED, END_RUNNING, END_SNAPSHOT };
 
 typedef LIST(struct gt_block) block_list;
 typedef LIST(uint64_t) time_list;

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import Run
 
 sys.path.append(str(Path(__file__).parent.parent / "corpus"))
 
@@ -19,3 +20,6 @@ def recorder(tmp_path_factory):
 @each_case(with_frameworks=True)
 def test_case(case, recorder):
     hold_to_known_grade(case, recorder)
+    for process in Run(recorder.run_of(case)).json("--what-if")["processes"]:
+        for model in filter(None, (device.get("what_if") for device in process["devices"])):
+            assert model["is_trusted"], model

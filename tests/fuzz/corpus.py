@@ -1,5 +1,6 @@
 """Writes a first corpus for each fuzz target: corpus.py SEEDS_PROGRAM FOLDER"""
 
+import pickle
 import shutil
 import struct
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import founding
+import snapshots
 from harness import ROOT, Tracer, clean_environment, gputrace
 
 CASES = ["every_kind", "fill 10000 8000", "bad_free", "libraries 16000", "ranges a", "graph 2",
@@ -36,7 +38,7 @@ def fat_binary(kind):
 
 
 def write_corpus(seeds, folder):
-    for target in ("trace", "bundle", "rules", "fatbin"):
+    for target in ("trace", "bundle", "rules", "fatbin", "snapshot"):
         (folder / target).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         for number, run in enumerate(runs(Tracer(Path(scratch)))):
@@ -47,6 +49,11 @@ def write_corpus(seeds, folder):
             )
     for rules in (ROOT / "rules").iterdir():
         shutil.copy(rules, folder / "rules")
+    histories = [snapshots.training(), snapshots.in_pieces(), snapshots.expanding()]
+    for number, history in enumerate(histories):
+        for protocol in (2, 5):
+            content = pickle.dumps(history.snapshot(skipped=number), protocol)
+            (folder / "snapshot" / f"seed{number}-{protocol}").write_bytes(content)
     images = [
         fat_binary(1),
         fat_binary(2),

@@ -5,13 +5,13 @@
 
 enum { ARENA_LIMIT = 256 << 20 };
 
-struct piece {
-    struct piece *previous;
+struct chunk {
+    struct chunk *previous;
     uint8_t bytes[];
 };
 
 jmp_buf refusal;
-static struct piece *newest;
+static struct chunk *newest;
 static size_t taken;
 
 void fail(const char *format, ...) {
@@ -21,7 +21,7 @@ void fail(const char *format, ...) {
 
 void *arena_alloc(size_t size) {
     require_memory(size <= ARENA_LIMIT && (taken += size) <= ARENA_LIMIT);
-    struct piece *piece = calloc(1, sizeof *piece + size);
+    struct chunk *piece = calloc(1, sizeof *piece + size);
     if (!piece)
         abort();
     piece->previous = newest;
@@ -29,14 +29,22 @@ void *arena_alloc(size_t size) {
     return piece->bytes;
 }
 
-void free_what_input_took(void) {
-    static struct piece *kept;
-    kept = kept ? kept : newest;
-    while (newest != kept) {
-        struct piece *previous = newest->previous;
+struct chunk *arena_mark(void) {
+    return newest;
+}
+
+void arena_rewind(struct chunk *mark) {
+    while (newest != mark) {
+        struct chunk *previous = newest->previous;
         free(newest);
         newest = previous;
     }
+}
+
+void free_what_input_took(void) {
+    static struct chunk *kept;
+    kept = kept ? kept : newest;
+    arena_rewind(kept);
     taken = 0;
 }
 

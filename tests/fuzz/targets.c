@@ -2,6 +2,7 @@
 #include "decoder/attribute/rule_file.h"
 #include "decoder/export/formats.h"
 #include "decoder/export/redact.h"
+#include "decoder/import/torch_snapshot.h"
 #include "decoder/read/bundle.h"
 #include "decoder/render/diff.h"
 #include "decoder/render/report.h"
@@ -37,6 +38,7 @@ static void put_to_use(size_t size) {
     struct view_options options = {.grouping = (enum grouping)(size % GROUPING_COUNT),
                                    .moment = (enum moment)(size % 3),
                                    .is_detailed = size % 2,
+                                   .what_if = size % 5 == 0,
                                    .top = 20,
                                    .device = -1,
                                    .width = 100};
@@ -59,12 +61,21 @@ static void put_to_use(size_t size) {
     }
 }
 
-static void fuzz_trace(const uint8_t *data, size_t size) {
+static const char *file_with(const uint8_t *data, size_t size) {
     static int fd;
-    fd = fd ? fd : memfd_create("trace", 0);
+    fd = fd ? fd : memfd_create("input", 0);
     if (ftruncate(fd, 0) != 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
         abort();
-    if (!run_add(run, text("/proc/self/fd/%d", fd)))
+    return text("/proc/self/fd/%d", fd);
+}
+
+static void fuzz_trace(const uint8_t *data, size_t size) {
+    if (!run_add(run, file_with(data, size)))
+        put_to_use(size);
+}
+
+static void fuzz_snapshot(const uint8_t *data, size_t size) {
+    if (!torch_snapshot_read(run, file_with(data, size), -1))
         put_to_use(size);
 }
 
@@ -107,9 +118,9 @@ static void fuzz_fatbin(const uint8_t *data, size_t size) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const names[] = {"trace", "bundle", "rules", "fatbin"};
+    static const char *const names[] = {"trace", "bundle", "rules", "fatbin", "snapshot"};
     void (*const targets[])(const uint8_t *, size_t) = {fuzz_trace, fuzz_bundle, fuzz_rules,
-                                                        fuzz_fatbin};
+                                                        fuzz_fatbin, fuzz_snapshot};
     static size_t target;
     if (!nowhere) {
         nowhere = fopen("/dev/null", "w");
