@@ -65,6 +65,8 @@ check_from() {
     local installed=build-dist/stage/$1 stage=build-dist/stage/check
     install -D -t "$stage/build/decoder" "$installed/bin/gputrace"
     install -D -t "$stage/build/shim" "$installed/lib/gputrace/libgputrace.so"
+    install -D -t "$stage/build/lib/gputrace" "$installed/lib/gputrace/libgputrace.so"
+    cp -r "$installed/lib/gputrace/simulator" "$stage/build/lib/gputrace" # for `fit`
     install -D -t "$stage/build/sim" "$2"/sim/lib{cuda.so.1,nvidia-ml.so.1,cudart.so.13,cublas.so.13}
     # Meson's own archive is a thin one, which only points to its members.
     ar rcs "$stage/build/sim/libcudart_static.a" "$2"/sim/libcudart_static.a.p/*.o

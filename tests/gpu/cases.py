@@ -45,8 +45,19 @@ def pool_peak_is_the_frameworks(run):
     return device["reserved_bytes"], run.printed["reserved_peak"]
 
 
+def allocator_model_agrees(run):
+    return run.json("--what-if")["processes"][0]["devices"][0]["what_if"]["is_trusted"], True
+
+
+def blocks_peak_is_the_pools(run):
+    """JAX's blocks are seen only where its build has symbols."""
+    [pool] = run.device["pools"]
+    own = run.printed["tensor_peak"]
+    return pool["peak_bytes"] if pool["is_seen"] else own, own
+
+
 def device_peak_is_the_pools(run):
-    """For a pool that is seen from outside: its segments are all but the libraries' memory."""
+    """A pool's segments are all but the libraries' memory."""
     holders = run.json("--at", "peak")["processes"][0]["devices"][0]["holders"]
     in_pool = sum(holder["bytes"] for holder in holders if holder["role"] != "context")
     return in_pool, run.printed["reserved_peak"]
@@ -74,6 +85,7 @@ class Case:
     fails: bool | None = None  # whether it ends badly; by default, whenever it is not `ok`
     alone: bool = False  # it measures the device, so nothing may run beside it
     fills: bool = False  # it takes nearly all of the device
+    is_rehearsed: bool = False  # `fit` is asked what it needs
     settings: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -112,20 +124,21 @@ RUNTIME = [
 ]
 
 PEAKS = (tensor_peak_is_the_frameworks, pool_peak_is_the_frameworks)
+ORDINARY = {"tests": (*PEAKS, allocator_model_agrees), "is_rehearsed": True}
 FULL_OF_ACTIVATIONS = {"tests": (*PEAKS, largest_role_is("activations")), "fills": True}
 EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
 ASYNC = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
 PYTORCH = [
-    ("compiled", "ok", {"tests": PEAKS}),
-    ("training", "ok", {"tests": PEAKS}),
-    ("training", "ok", {"name": "expandable", "tests": PEAKS, "settings": EXPANDABLE}),
+    ("compiled", "ok", ORDINARY),
+    ("training", "ok", ORDINARY),
+    ("training", "ok", {"name": "expandable", "settings": EXPANDABLE, **ORDINARY}),
     ("training", "ok", {"name": "async", "settings": ASYNC}),
-    ("convolutions", "ok", {"tests": PEAKS}),
-    ("graphs", "ok", {"tests": (*PEAKS, printed_some("finite"))}),
+    ("convolutions", "ok", ORDINARY),
+    ("graphs", "ok", {"tests": (*PEAKS, printed_some("finite")), "is_rehearsed": True}),
     ("profiled", "ok", {"tests": (*PEAKS, printed_some("kernels"))}),
-    ("data_loader", "ok", {"tests": PEAKS}),
+    ("data_loader", "ok", ORDINARY),
     ("child_exits", "ok", {}),
-    ("nccl", "ok", {"tests": PEAKS}),
+    ("nccl", "ok", {"tests": PEAKS, "is_rehearsed": True}),
     ("bad_index", "kernel-fault", {}),
     ("fork_after_start", "fork-after-init", {}),
     ("convolutions_near_the_limit", "ok", {"tests": PEAKS, "fills": True}),
@@ -148,20 +161,25 @@ PYTORCH = [
 ]
 
 ON_DEMAND = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+JAX_PEAKS = (device_peak_is_the_pools, blocks_peak_is_the_pools)
 JAX = [
     ("profiled", "ok", {"tests": (printed_some("named_kernels"),), "settings": ON_DEMAND}),
     (
         "training",
         "ok",
-        {"name": "on-demand", "tests": (device_peak_is_the_pools,), "settings": ON_DEMAND},
+        {"name": "on-demand", "tests": JAX_PEAKS, "settings": ON_DEMAND, "is_rehearsed": True},
     ),
-    ("training", "ok", {"tests": (device_peak_is_the_pools,), "fills": True}),
-    # Its pool stops at three quarters of the device.
-    ("out_of_memory", "memory-budget", {"fills": True}),
+    ("training", "ok", {"tests": JAX_PEAKS, "fills": True}),
+    ("out_of_memory", "out-of-memory", {"tests": JAX_PEAKS, "fills": True}),
+    (
+        "out_of_memory",
+        "memory-budget",
+        {"name": "small-share", "settings": {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.05"}},
+    ),
 ]
 
 CUPY = [
-    ("arithmetic", "ok", {"tests": (device_peak_is_the_pools,)}),
+    ("arithmetic", "ok", {"tests": (device_peak_is_the_pools,), "is_rehearsed": True}),
     ("over_its_limit", "memory-budget", {}),
     ("out_of_memory", "out-of-memory", {"tests": (device_peak_is_the_pools,), "fills": True}),
 ]

@@ -50,12 +50,19 @@ def parse_options():
     return options
 
 
+def user_name():
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""
+
+
 def without_names(text):
     """What `pack --redact` does for traces, for the check's own output."""
-    for folder, stand_in in ((sys.prefix, "/venv"), (str(Path.home()), "/home/user")):
-        if folder not in ("/", "/usr", "/usr/local"):
+    for folder, stand_in in ((sys.prefix, "/venv"), (os.path.expanduser("~"), "/home/user")):
+        if folder not in ("/", "~", "/usr", "/usr/local"):
             text = text.replace(folder, stand_in)
-    for name, stand_in in ((platform.node(), "host"), (getpass.getuser(), "user")):
+    for name, stand_in in ((platform.node(), "host"), (user_name(), "user")):
         if name not in ("", "root"):
             text = re.sub(rf"\b{re.escape(name)}\b", stand_in, text)
     return text
@@ -108,20 +115,39 @@ class Check:
             if case.alone:
                 run(case)
 
+    def take_figure(self, side, name, measure, *arguments):
+        outcome = {"side": side.name, "case": name}
+        try:
+            figure = self.figures.setdefault(side.name, {})[name] = measure(side, *arguments)
+        except Unavailable as reason:
+            self.note(outcome | {"result": "skipped", "reason": str(reason)})
+        except (Failure, AssertionError, LookupError, OSError, ValueError) as reason:
+            self.note(outcome | {"result": "FAILED", "reason": str(reason)})
+        else:
+            self.say(f"{side.name}: {name}: {json.dumps(figure)}")
+
     def measure(self, side):
-        figures = self.figures[side.name] = {}
+        self.figures.setdefault(side.name, {})
         for measure in ON_BOTH_SIDES + ([] if side.is_simulated else ON_THE_GPU):
-            outcome = {"side": side.name, "case": measure.__name__}
-            try:
-                figures[measure.__name__] = measure(side)
-            except Unavailable as reason:
-                self.note(outcome | {"result": "skipped", "reason": str(reason)})
-            except (Failure, OSError, ValueError) as reason:
-                self.note(outcome | {"result": "FAILED", "reason": str(reason)})
-            else:
-                self.say(
-                    f"{side.name}: {measure.__name__}: {json.dumps(figures[measure.__name__])}"
-                )
+            self.take_figure(side, measure.__name__, measure)
+
+    def rehearse(self, side):
+        """These use no GPU, so they run side by side."""
+        bundles = {
+            case.name: self.results / side.name / f"{case.name}.gtpack"
+            for case in self.cases_for(side)
+        }
+        cases = [c for c in self.cases_for(side) if c.is_rehearsed and bundles[c.name].exists()]
+        if not cases:
+            return
+        side.prepare("driver")
+        if "context_bytes" not in self.figures.get(side.name, {}):
+            self.take_figure(side, "context_bytes", measuring.context_bytes)
+        context = sum(self.figures.get(side.name, {}).get("context_bytes", {}).values())
+        with ThreadPoolExecutor(min(4, os.cpu_count())) as pool:
+            for case in cases:
+                arguments = measuring.error_of_fit, case, bundles[case.name], context
+                pool.submit(self.take_figure, side, f"fit of {case.name}", *arguments)
 
     def run(self, card):
         for name in ["simulator"] if self.options.simulator else ["simulator", "GPU"]:
@@ -129,7 +155,8 @@ class Check:
             self.run_cases(side)
             if not self.options.patterns:
                 self.measure(side)
-        if "GPU" in self.figures:
+            self.rehearse(side)
+        if not self.options.simulator and not self.options.patterns:
             self.say("\nWhere the simulator differs from this GPU:")
             for line in measuring.differences(self.results, self.figures):
                 self.say(line)

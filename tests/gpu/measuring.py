@@ -7,8 +7,8 @@ import statistics
 import tempfile
 from collections import Counter
 
-from harness import Run
-from sides import Failure
+from harness import GPUTRACE, MIB, Run
+from sides import Failure, Unavailable
 
 ROUNDS = 3
 
@@ -54,6 +54,36 @@ def library_bytes(side):
 
 def driver_answers(side):
     return printed(side, "driver", "answers")
+
+
+def in_use_at_peak(run):
+    """What `fit` calls the need, less the context: the most that was held and not idle."""
+    moments = [run.roles("--at", moment) for moment in ("peak", "tensor-peak") if has(run, moment)]
+    return max(sum(roles.values()) - roles.get("cached", 0) for roles in moments)
+
+
+def has(run, moment):
+    return moment == "peak" or "tensor_peak_bytes" in run.device
+
+
+def error_of_fit(side, case, bundle, context):
+    """`context` is the bytes that an empty one takes on this card."""
+    card = f"{side.card['total_bytes'] // MIB}M"
+    options = ["--json", "--gpu", card, "--patience", "0"]
+    command = [*side.commands[case.program], case.function]
+    process = side.execute([GPUTRACE, "fit", *options, "--", *command], **case.settings)
+    if not process.stdout:
+        raise Failure(f"exit code {process.returncode}: {process.stderr.strip()[-300:]}")
+    answer = json.loads(process.stdout)
+    if answer["fits"] is None:
+        raise Unavailable(f"fit cannot tell: {answer['reason']}")
+    real = in_use_at_peak(Run(bundle)) + context
+    return {
+        "real_bytes": real,
+        "fit_bytes": answer["need_bytes"],
+        "error_percent": round(100 * (answer["need_bytes"] / real - 1), 1),
+        "is_lower_bound": answer["is_lower_bound"],
+    }
 
 
 def calls_in(bundle):

@@ -56,5 +56,6 @@ try:
     globals()[sys.argv[1]]()
 finally:
     figures["version"] = jax.__version__
+    figures["tensor_peak"] = device.memory_stats()["peak_bytes_in_use"]
     figures["reserved_peak"] = device.memory_stats()["peak_pool_bytes"]
     print(json.dumps(figures))
