@@ -7,8 +7,9 @@
 struct attribution {
     struct process *process;
     struct rule_set rules;
-    bool is_overdrawn;          // a rehearsal let it take more than its devices have
-    unsigned refusals_replayed; // through the model of the allocator
+    bool is_overdrawn;              // a rehearsal let it take more than its devices have
+    unsigned refusals_replayed;     // through the model of the allocator
+    struct index sizes_beyond_help; // of requests that it refused too
 
     // Caches, which fill as they are asked.
     struct index frame_matches;  // by the frame's address

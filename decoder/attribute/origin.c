@@ -48,32 +48,28 @@ static void offer(struct choices *choices, struct origin *origin, const struct m
 }
 
 // A snapshot names no classes, so there every model's methods are called the same.
-static bool name_says_nothing(const char *function) {
-    bool is_nameless = text_matches("*<*>", function) && !class_of(function);
-    return is_nameless || text_is(function, "forward") || text_is(function, "backward") ||
-           text_is(function, "__init__") || text_is(function, "__call__");
+static bool name_says_nothing(const struct trace *trace, const char *function) {
+    bool is_common = text_is(function, "forward") || text_is(function, "backward") ||
+                     text_is(function, "__init__") || text_is(function, "__call__");
+    return (text_matches("*<*>", function) && !class_of(function)) ||
+           (is_common && trace_is_snapshot(trace));
 }
 
-static const char *layer_of_frame(const struct frame *frame) {
-    if (frame->is_python && name_says_nothing(frame->function))
+static const char *layer_of_frame(const struct trace *trace, const struct frame *frame) {
+    if (frame->is_python && name_says_nothing(trace, frame->function))
         return text("%s:%" PRIu64, base_name(frame->file), frame->line);
     return owner_of(frame);
 }
 
-// A private Python function with no class goes by its file, as in "adam".
-static const char *class_or_file_of(const struct frame *frame) {
-    const char *file = base_name(frame->file);
-    bool is_bare = frame->is_python && !strchr(frame->function, '.') && *file;
-    return is_bare && frame->function[0] == '_' ? text("%.*s", (int)strcspn(file, "."), file)
-                                                : owner_of(frame);
-}
-
-static const char *layer_of_rule(struct choice choice) {
-    if (!choice.rule)
-        return NULL;
-    return choice.frame
-               ? text_replace(choice.rule->layer, "{class}", class_or_file_of(choice.frame))
-               : choice.rule->layer;
+// In a snapshot a file stands for its class, as "adam" does.
+static const char *layer_of_rule(const struct trace *trace, struct choice choice) {
+    if (!choice.rule || !choice.frame)
+        return choice.rule ? choice.rule->layer : NULL;
+    const char *file = base_name(choice.frame->file);
+    return text_replace(choice.rule->layer, "{class}",
+                        choice.frame->is_python && trace_is_snapshot(trace)
+                            ? text("%.*s", (int)strcspn(file, "."), file)
+                            : owner_of(choice.frame));
 }
 
 static const char *innermost_scope(struct attribution *attribution, const struct stack *stack,
@@ -95,8 +91,9 @@ static const char *innermost_weak_scope(struct attribution *attribution,
 // A path says more than a class.
 static const char *enclosing_module(struct attribution *attribution, const struct stack *stack,
                                     struct choice by_rule) {
-    const char *by_class =
-        by_rule.rule && by_rule.rule->priority >= TELLING_PRIORITY ? layer_of_rule(by_rule) : NULL;
+    const char *by_class = by_rule.rule && by_rule.rule->priority >= TELLING_PRIORITY
+                               ? layer_of_rule(attribution->process->trace, by_rule)
+                               : NULL;
     EACH(module, stack->modules) {
         if (module->path)
             return module->name;
@@ -118,14 +115,14 @@ static const char *choose_layer(struct attribution *attribution, const struct or
                                 struct choice by_rule) {
     const struct stack *stack = origin->stack;
     if (by_rule.rule && by_rule.rule->priority >= LEADING_PRIORITY)
-        return layer_of_rule(by_rule);
+        return layer_of_rule(attribution->process->trace, by_rule);
     const char *candidates[] = {
         innermost_scope(attribution, stack, GT_SCOPE_LIBRARY, NAMING_STRONG),
         innermost_scope(attribution, stack, GT_SCOPE_RANGE, NAMING_STRONG),
         enclosing_module(attribution, stack, by_rule),
         innermost_scope(attribution, stack, GT_SCOPE_GRAPH, NAMING_STRONG),
         innermost_scope(attribution, stack, GT_SCOPE_COMPONENT, NAMING_STRONG),
-        layer_of_rule(by_rule),
+        layer_of_rule(attribution->process->trace, by_rule),
         innermost_weak_scope(attribution, stack),
         origin->frame ? NULL
                       : innermost_scope(attribution, stack, GT_SCOPE_OPERATOR, NAMING_STRONG),
@@ -134,7 +131,7 @@ static const char *choose_layer(struct attribution *attribution, const struct or
         if (candidates[i])
             return candidates[i];
     const struct frame *frame = telling_frame(origin);
-    return frame ? layer_of_frame(frame) : "?";
+    return frame ? layer_of_frame(attribution->process->trace, frame) : "?";
 }
 
 static const char *library_of(const struct stack *stack, const struct frame *frame) {

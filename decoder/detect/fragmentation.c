@@ -21,6 +21,17 @@ static bool is_nearly_full(const struct memory_evidence *memory) {
            (double)memory->pool.in_use + (double)memory->request.bytes > fullest * room;
 }
 
+// The replay ends at the refusal, so it takes an earlier pass to show what was still to come.
+static bool replay_proves_it(const struct evidence *evidence) {
+    const struct memory_evidence *memory = &evidence->memory;
+    struct load fullest = fullest_of(memory->step.loads);
+    bool step_is_too_large =
+        memory->step.is_whole && total_of(&fullest) > (double)memory->step.room;
+    return memory->what_if.would_fit && !expanding_would_fail(memory) && !step_is_too_large &&
+           memory->most_in_earlier_passes && memory->stage.phase == GT_PHASE_BACKWARD &&
+           evidence->leak.bytes <= idle_in_pools(memory);
+}
+
 void detect_fragmentation(const struct evidence *evidence, struct finding *finding) {
     const struct memory_evidence *memory = &evidence->memory;
     uint64_t idle = idle_in_pools(memory);
@@ -29,6 +40,12 @@ void detect_fragmentation(const struct evidence *evidence, struct finding *findi
         return;
     if (is_unseen_refusal(evidence) || (memory->pool.has_rules && !memory->pool.is_seen)) {
         detect_from_outside(memory, finding);
+        return;
+    }
+    if (replay_proves_it(evidence)) {
+        speaks_for(finding, SIGN_ERROR_CODE, DIRECT);
+        speaks_for(finding, SIGN_EXPANDING_FITS, STRONG);
+        finding->shortfall = shortfall_of(memory);
         return;
     }
     if (!wanted || idle < memory->device.own / SMALLEST_SHARE || is_nearly_full(memory))

@@ -15,4 +15,6 @@ void detect_ok(const struct evidence *evidence, struct finding *finding) {
         evidence->topic == TOPIC_RUN && run->saw_calls && !run->is_partial && !failed_command(run);
     if (run_went_well || (evidence->topic == TOPIC_START && probe_went_well(evidence)))
         speaks_for(finding, SIGN_NOTHING_WRONG, DIRECT + FAIR);
+    if (run_went_well && evidence->ending.has_no_history)
+        speaks_against(finding, SIGN_NO_HISTORY, FAIR + SLIGHT);
 }

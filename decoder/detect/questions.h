@@ -59,7 +59,8 @@ static inline bool earlier_segments_would_do(const struct memory_evidence *memor
 // By the model of PyTorch's allocator, and with what the step would still have taken.
 static inline bool expanding_would_fail(const struct memory_evidence *memory) {
     const struct what_if *what_if = &memory->what_if;
-    return what_if->was_replayed && (!what_if->would_fit || what_if->spare < memory->rest_of_step);
+    return what_if->was_replayed &&
+           (!what_if->would_fit || what_if->spare_at_refusal < memory->rest_of_step);
 }
 
 // Plainly enough for the request: twice its size, and a tenth of the device.

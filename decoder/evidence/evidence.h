@@ -290,6 +290,7 @@ struct ending_evidence {
         const char *place, *python_line;
         uint64_t sender; // another process
     } signal;
+    bool has_no_history; // it is a snapshot of one moment
     struct exception_evidence exception;
     struct library_evidence library;
     struct {

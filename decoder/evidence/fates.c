@@ -162,12 +162,13 @@ static enum fate fate_in_a_sound_process(const struct error_evidence *error) {
 // A program that checks nothing ends well even after a fault, which may have a cause of its own.
 static void judge_in_a_sound_process(const struct error_evidence *errors, size_t count,
                                      const struct ending_evidence *ending, enum fate *fates) {
+    enum { WORK_OF_A_HANDLER = 32 }; // that prints a few values
     const struct error_evidence *broken = NULL;
     for (size_t i = count; i-- > 0;) {
         const struct error_evidence *error = &errors[i];
         bool breaks = error->kind == ERROR_FAULT || (broken && link_to_error(error, broken));
         fates[i] = breaks ? FATE_IGNORED : fate_in_a_sound_process(error);
-        if (ending->end == END_SNAPSHOT && !error->thread_after.allocations)
+        if (ending->end == END_SNAPSHOT && error->thread_after.allocations <= WORK_OF_A_HANDLER)
             fates[i] = FATE_IGNORED; // it was taken because of this error
         if (breaks)
             broken = error;

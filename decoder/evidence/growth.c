@@ -99,8 +99,13 @@ static bool is_judged_by_passes(struct attribution *attribution, size_t account)
         account < ledger->rounds.growth_count ? &ledger->rounds.growths[account] : NULL;
     bool is_part_of_graphs =
         ledger->rounds.count > 1 && ledger->accounts.items[account].uses & GT_USE_SAVED;
+    // A snapshot names no modules.
+    enum role role = origin_of(attribution, key->site)->role;
+    bool is_in_model =
+        stack->modules.count || (trace_is_snapshot(attribution->process->trace) &&
+                                 (role == ROLE_ACTIVATIONS || role == ROLE_GRADIENTS));
     return ledger->accounts.stage.step &&
-           (stack->modules.count || stack->is_of_backward || is_part_of_graphs ||
+           (is_in_model || stack->is_of_backward || is_part_of_graphs ||
             (growth && (growth->rises > 1 || growth->falls)));
 }
 

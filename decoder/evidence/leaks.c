@@ -42,7 +42,11 @@ static enum role role_of(struct attribution *attribution, uint64_t account) {
 
 static bool is_meant_to_grow(struct attribution *attribution, uint64_t account) {
     enum role role = role_of(attribution, account);
-    return role == ROLE_WEIGHTS || role == ROLE_OPTIMIZER ||
+    const struct gt_account_key *key = &accounts_of(attribution->process)->items[account].key;
+    // In a snapshot, all that has no frames is one place.
+    bool is_anywhere = trace_is_snapshot(attribution->process->trace) && role == ROLE_OTHER &&
+                       !origin_of(attribution, key->site)->python_line;
+    return role == ROLE_WEIGHTS || role == ROLE_OPTIMIZER || is_anywhere ||
            account_is_segment(attribution, &accounts_of(attribution->process)->items[account]);
 }
 

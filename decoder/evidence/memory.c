@@ -116,7 +116,8 @@ static bool is_about_a_step(const struct memory_evidence *memory, const struct f
            memory->roles[ROLE_GRAPH].bytes <= large;
 }
 
-// A replay reads the whole trace, so only the first few refusals get one, and the last.
+// A replay reads the whole trace, so only the first few refusals get one, and the last. The rest
+// go by an earlier one of their size.
 static struct what_if what_if_expandable(const struct memory_evidence *memory,
                                          const struct subject *subject,
                                          const struct failure_group *group) {
@@ -130,11 +131,18 @@ static struct what_if what_if_expandable(const struct memory_evidence *memory,
     bool is_last = true;
     EACH(other, subject->failures)
         is_last &= other <= group || !other->pool_gave_up;
-    if (!is_last && subject->attribution->refusals_replayed++ >= FIRST_REPLAYED)
-        return (struct what_if){0};
+    struct attribution *attribution = subject->attribution;
+    if (!is_last && attribution->refusals_replayed++ >= FIRST_REPLAYED)
+        return (struct what_if){.was_replayed = index_get(&attribution->sizes_beyond_help, wanted)};
     struct what_if result =
-        what_if_at_refusal(subject->attribution, last_try(group), memory->pool.reserved + free);
-    return result.is_trusted && !result.was_expandable ? result : (struct what_if){0};
+        what_if_at_refusal(attribution, last_try(group), memory->pool.reserved + free);
+    // What is older than a snapshot's history is packed tightly, so there a "no" holds anyway.
+    bool holds = result.is_trusted || (trace_is_snapshot(subject->trace) && !result.would_fit);
+    if (!holds || result.was_expandable)
+        return (struct what_if){0};
+    if (result.was_replayed && !result.would_fit)
+        index_put(&attribution->sizes_beyond_help, wanted, 1);
+    return result;
 }
 
 struct memory_evidence memory_at_failure(subject_list subjects, const struct subject *subject,

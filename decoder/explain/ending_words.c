@@ -162,6 +162,10 @@ void write_ok(struct draft *draft) {
     uint64_t peak = draft->evidence->memory.peak;
     if (draft->evidence->probe.is_probe)
         draft->words.summary = tr("The driver starts and finds a device.");
+    else if (draft->evidence->ending.has_no_history)
+        draft->words.summary = say("The snapshot has no history, so it can show no error and no "
+                                   "peak. PyTorch had %s when it was taken.",
+                                   text_bytes(peak));
     else if (draft->evidence->ending.end == END_SNAPSHOT)
         draft->words.summary =
             say("The snapshot holds no out-of-memory error. PyTorch's memory peaked at %s in it.",

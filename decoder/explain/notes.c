@@ -101,8 +101,8 @@ static void add_limits_of_snapshot(texts *notes, const struct trace *trace) {
                         "program ended. gputrace run records those."));
     const char *history = fact(trace, GT_FACT_SNAPSHOT_HISTORY);
     if (text_is(history, "none"))
-        texts_add(notes, tr("It has no history, so this is the moment when it was taken. Call "
-                            "torch.cuda.memory._record_memory_history() before making the model."));
+        texts_add(notes, tr("For a history, call torch.cuda.memory._record_memory_history() before "
+                            "making the model."));
     else if (text_is(history, "part"))
         texts_add(notes, tr("Its history covers only a part of the run, so a higher peak or an "
                             "error may be missing, and older memory may have no stack."));

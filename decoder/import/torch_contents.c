@@ -11,10 +11,13 @@ static const uint64_t latest_time = 1ULL << 53;
 
 #define KEYS(X)                                                                                    \
     X(action)                                                                                      \
-    X(active_allocated) X(addr) X(address) X(allocator_settings) X(blocks) X(device)               \
-        X(device_free) X(device_traces) X(frames) X(is_expandable) X(max_split_size) X(pool_id)    \
-            X(segment_pool_id) X(segments) X(size) X(state) X(stream) X(time_us) X(total_size)     \
-                X(workspace_snapshot)
+    X(active_allocated)                                                                            \
+    X(addr)                                                                                        \
+    X(address)                                                                                     \
+    X(allocator_settings)                                                                          \
+    X(blocks) X(device) X(device_free) X(device_traces) X(frames) X(is_expandable)                 \
+        X(max_split_size) X(pool_id) X(segment_pool_id) X(segments) X(size) X(state) X(stream)     \
+            X(time_us) X(total_size) X(workspace_snapshot)
 
 struct reader {
     struct torch_contents *contents;

@@ -28,9 +28,10 @@ struct writer {
     ZSTD_CCtx *compressor;
     uint64_t time;
     uint32_t site_of_segments, site_without_frames;
-    bool trains; // or else nothing shows where one pass ends and the next begins
     enum gt_phase phase;
     uint64_t passes;
+    uint32_t first_site_of_pass;
+    bool has_left_model; // since the pass's latest allocation
 };
 
 static void finish_batch(struct writer *writer) {
@@ -237,15 +238,24 @@ static void write_entry(struct writer *writer, struct device *device,
 }
 
 // Each pass counts as a step, since an optimizer need not allocate and so may not show. What is
-// computed between a forward and a backward pass, such as the loss, is part of the first.
-static void follow_phase(struct writer *writer, enum gt_phase phase) {
-    if (phase == writer->phase || (!phase && writer->phase == GT_PHASE_FORWARD))
+// computed after a forward pass, such as the loss, is part of it. Layers that are alike have one
+// stack, so only a return to the pass's first stack from outside the model begins another.
+static void follow_phase(struct writer *writer, const struct torch_site *site) {
+    bool was_forward = writer->phase == GT_PHASE_FORWARD;
+    bool repeats = writer->has_left_model && site->id == writer->first_site_of_pass;
+    bool begins_pass = site->phase == GT_PHASE_FORWARD && (!was_forward || repeats);
+    writer->has_left_model = !site->phase;
+    if (!begins_pass && (site->phase == writer->phase || (!site->phase && was_forward)))
         return;
-    writer->phase = phase;
-    writer->passes += phase == GT_PHASE_FORWARD || !writer->passes;
+    if (begins_pass)
+        writer->first_site_of_pass = site->id;
+    writer->phase = site->phase;
+    writer->passes += begins_pass || !writer->passes;
     emit(writer, &(struct device){.slot = GT_DEVICE_UNKNOWN},
-         (struct gt_event){
-             .op = GT_OP_STEP, .address = writer->passes, .bytes = writer->passes, .extra = phase});
+         (struct gt_event){.op = GT_OP_STEP,
+                           .address = writer->passes,
+                           .bytes = writer->passes,
+                           .extra = site->phase});
 }
 
 typedef LIST(struct device) device_list;
@@ -271,8 +281,8 @@ static void write_recorded(struct writer *writer, device_list devices) {
         uint64_t time = first ? TORCH_CLOCK_START + minus(entry->time, first) * GT_TIME_UNIT_NS
                               : writer->time + GT_TIME_UNIT_NS;
         writer->time = GT_MAX(writer->time, time);
-        if (writer->trains && entry->site)
-            follow_phase(writer, entry->site->phase);
+        if (entry->site)
+            follow_phase(writer, entry->site);
         write_entry(writer, device, entry);
     }
 }
@@ -303,7 +313,7 @@ void torch_write_events(struct image *image, const struct torch_contents *conten
         .compressor = gt_frame_compressor_create(),
         .time = TORCH_CLOCK_START,
         .site_of_segments = torch_site_named(sites, NULL)->id,
-        .site_without_frames = torch_site_named(sites, "no stack recorded")->id,
+        .site_without_frames = torch_site_named(sites, "code with no stack")->id,
     };
     require_memory(writer.compressor && gt_batch_writer_init(&writer.batch));
     write_names(image);
@@ -311,11 +321,9 @@ void torch_write_events(struct image *image, const struct torch_contents *conten
     for (int i = 0; i < TORCH_DEVICE_LIMIT; i++)
         if (histories[i].before.count || histories[i].recorded.count)
             PUSH(devices, (struct device){.history = &histories[i], .slot = gt_slot_of(vendor, i)});
-    EACH(device, devices) {
-        writer.trains |= device->history->has_backward_pass;
+    EACH(device, devices)
         EACH(entry, device->history->before)
             write_entry(&writer, device, entry);
-    }
     write_recorded(&writer, devices);
     EACH(device, devices)
         EACH(entry, device->history->after)

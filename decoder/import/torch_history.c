@@ -3,6 +3,7 @@
 // The latest entry for each address.
 struct latest {
     struct index blocks, segments;
+    struct index gradient_sites;
 };
 
 static bool is_mapping(const struct torch_entry *entry) {
@@ -30,12 +31,24 @@ static struct torch_entry with_action(const struct torch_entry *entry, enum torc
     return changed;
 }
 
-// What a backward pass has made and not freed by its end is the gradients.
+// Without C++ frames all of a backward pass is one site, but a gradient keeps its size.
+static uint64_t key_of_gradient(const struct torch_entry *entry) {
+    return gt_hash_pair(entry->site->id, entry->bytes);
+}
+
+// What a backward pass has made and not freed by its end is the gradients. Where its end was not
+// seen, only the places that gave gradients before count, if any did.
 static void mark_gradients(struct torch_entry *from, const struct torch_entry *end,
-                           const struct latest *latest) {
-    for (struct torch_entry *entry = from; entry && entry < end; entry++)
+                           struct latest *latest, bool has_ended) {
+    bool takes_any = has_ended || !latest->gradient_sites.map.count;
+    for (struct torch_entry *entry = from; entry && entry < end; entry++) {
         entry->is_gradient =
-            entry->action == TORCH_ALLOC && index_pointer(&latest->blocks, entry->address) == entry;
+            entry->action == TORCH_ALLOC &&
+            index_pointer(&latest->blocks, entry->address) == entry &&
+            (takes_any || index_get(&latest->gradient_sites, key_of_gradient(entry)));
+        if (entry->is_gradient)
+            index_put(&latest->gradient_sites, key_of_gradient(entry), 1);
+    }
 }
 
 // What is given back without having been taken was there before.
@@ -43,10 +56,9 @@ static void walk(struct torch_history *history, struct latest *latest) {
     struct torch_entry *backward = NULL;
     EACH(entry, history->recorded) {
         if (entry->action == TORCH_ALLOC && torch_phase_of(entry) == GT_PHASE_BACKWARD) {
-            history->has_backward_pass = true;
             backward = backward ? backward : entry;
         } else if (entry->action == TORCH_ALLOC) {
-            mark_gradients(backward, entry, latest);
+            mark_gradients(backward, entry, latest, true);
             backward = NULL;
         }
         struct index *index = index_for(latest, entry);
@@ -58,7 +70,7 @@ static void walk(struct torch_history *history, struct latest *latest) {
         index_put(index, entry->address, (uintptr_t)entry);
     }
     if (backward)
-        mark_gradients(backward, history->recorded.items + history->recorded.count, latest);
+        mark_gradients(backward, history->recorded.items + history->recorded.count, latest, false);
 }
 
 // Recording may also have been turned off before the snapshot was taken.

@@ -12,7 +12,6 @@ struct torch_piece {
 struct torch_history {
     torch_entries before, recorded, after;
     LIST(struct torch_piece) pieces;
-    bool has_backward_pass;
 };
 
 // Also marks the gradients. Returns false if it would take far more work than any real one.

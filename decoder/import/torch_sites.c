@@ -12,7 +12,6 @@ enum language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_PYTHON };
 
 struct frame {
     const char *name, *file;
-    uint64_t line;
     enum language language;
     uint32_t function;   // a Python frame's note, or a C++ frame's made-up offset
     enum gt_phase phase; // that it shows to be going on
@@ -21,6 +20,7 @@ struct frame {
 
 struct chain {
     const struct frame *items[DEEPEST + 2]; // innermost first
+    uint64_t lines[DEEPEST + 2];            // of Python's
     size_t count;
 };
 
@@ -63,14 +63,14 @@ void torch_sites_end(struct torch_sites *sites) {
 }
 
 // Frames of all languages come in one list, with nothing but their texts to tell them apart.
-static enum language language_of(const char *name, const char *file, uint64_t line) {
+static enum language language_of(const char *name, const char *file, bool has_line) {
     static const char *const native_files[] = {"*.c", "*.h", "*.S", "*.cc", "*.cpp", "*.cu", "??"};
     if (strstr(name, "::") || strchr(name, '('))
         return LANGUAGE_CXX;
     for (size_t i = 0; i < GT_COUNT(native_files); i++)
         if (text_matches(native_files[i], file))
             return LANGUAGE_C;
-    return *file && (line || text_matches("*.py", file)) ? LANGUAGE_PYTHON : LANGUAGE_C;
+    return *file && (has_line || text_matches("*.py", file)) ? LANGUAGE_PYTHON : LANGUAGE_C;
 }
 
 static uint64_t library_of(const struct torch_sites *sites, const struct frame *frame) {
@@ -84,12 +84,11 @@ static void describe_native(struct torch_sites *sites, struct frame *frame) {
         frame->phase = GT_PHASE_BACKWARD;
     frame->is_node = text_matches("torch::autograd::generated::*Backward*::apply", frame->name);
     frame->function = (uint32_t)sites->frames.map.count + 1;
-    gt_note_put(sites->notes,
-                &(struct gt_note){
-                    .kind = GT_NOTE_SYMBOL,
-                    GT_NUMBERS(library_of(sites, frame), frame->function, frame->line),
-                    .texts = {gt_text_of(frame->name), gt_text_of(frame->line ? frame->file : "")},
-                });
+    gt_note_put(sites->notes, &(struct gt_note){
+                                  .kind = GT_NOTE_SYMBOL,
+                                  GT_NUMBERS(library_of(sites, frame), frame->function),
+                                  .texts = {gt_text_of(frame->name)},
+                              });
 }
 
 static void describe_python(struct torch_sites *sites, struct frame *frame) {
@@ -105,14 +104,14 @@ static void describe_python(struct torch_sites *sites, struct frame *frame) {
 
 // The texts are a pickle's or constants, so their addresses tell them apart.
 static const struct frame *frame_of(struct torch_sites *sites, const char *name, const char *file,
-                                    uint64_t line) {
-    uint64_t key = gt_hash_pair(gt_hash_pair((uintptr_t)name, (uintptr_t)file), line);
+                                    bool has_line) {
+    uint64_t key = gt_hash_pair(gt_hash_pair((uintptr_t)name, (uintptr_t)file), has_line);
     struct frame *frame = index_pointer(&sites->frames, key);
     if (frame)
         return frame;
     frame = NEW(struct frame);
-    *frame = (struct frame){
-        .name = name, .file = file, .line = line, .language = language_of(name, file, line)};
+    *frame =
+        (struct frame){.name = name, .file = file, .language = language_of(name, file, has_line)};
     sites->is_of_npu |= strstr(name, "c10_npu::") || strstr(file, "/torch_npu/");
     if (frame->language == LANGUAGE_CXX)
         describe_native(sites, frame);
@@ -126,7 +125,7 @@ static uint32_t innermost_node(struct torch_sites *sites, const struct chain *ch
     uint32_t caller = 0;
     for (size_t i = chain->count; i-- > 0;) {
         const struct frame *frame = chain->items[i];
-        uint64_t python[] = {caller, frame->function, frame->line};
+        uint64_t python[] = {caller, frame->function, chain->lines[i]};
         uint64_t native[] = {caller, library_of(sites, frame), frame->function};
         bool is_python = frame->language == LANGUAGE_PYTHON;
         caller = id_of(sites, (struct gt_note){.kind = is_python ? GT_NOTE_PYTHON : GT_NOTE_NATIVE,
@@ -147,15 +146,16 @@ struct stack {
     struct chain native, python;
     const char *layer;
     enum gt_phase phase;
+    bool calls_module; // as a backward pass does when it recomputes
 };
 
 static const struct torch_site *site_of(struct torch_sites *sites, struct stack *stack) {
     struct chain *native = &stack->native;
     if (!native->count)
-        native->items[native->count++] = frame_of(sites, allocator_frame, "", 0);
+        native->items[native->count++] = frame_of(sites, allocator_frame, "", false);
     bool is_of_backward = stack->phase == GT_PHASE_BACKWARD;
     if (is_of_backward)
-        native->items[native->count++] = frame_of(sites, engine_frame, "", 0);
+        native->items[native->count++] = frame_of(sites, engine_frame, "", false);
     uint32_t native_node = innermost_node(sites, native);
     uint32_t python_node = innermost_node(sites, &stack->python);
     uint32_t scope = stack->layer ? scope_of(sites, 0, GT_SCOPE_RANGE, stack->layer) : 0;
@@ -173,14 +173,17 @@ static const struct torch_site *site_of(struct torch_sites *sites, struct stack 
 
 // PyTorch puts Python's frames in order, but from Python 3.11 not in their places among the others.
 // So of those only the ones that come first are kept.
-static void add_frame(struct stack *stack, const struct frame *frame) {
+static void add_frame(struct stack *stack, const struct frame *frame, uint64_t line) {
     struct chain *native = &stack->native;
     if (frame->phase == GT_PHASE_BACKWARD || !stack->phase)
         stack->phase = frame->phase;
+    stack->calls_module |= frame->phase == GT_PHASE_FORWARD;
     if (frame->is_node && !stack->layer)
         stack->layer = text("backward: %s", class_of(frame->name));
-    if (frame->language == LANGUAGE_PYTHON)
+    if (frame->language == LANGUAGE_PYTHON) {
+        stack->python.lines[stack->python.count] = line;
         stack->python.items[stack->python.count++] = frame;
+    }
     if (frame->language != LANGUAGE_CXX || stack->python.count || stack->phase)
         return;
     if (frame->is_allocator && native->count && !native->items[0]->is_allocator)
@@ -202,14 +205,15 @@ const struct torch_site *torch_site_of(struct torch_sites *sites, pickled frames
     for (size_t i = 0; i < GT_MIN(list.count, (uint32_t)DEEPEST); i++) {
         pickled frame = list.items[i];
         int64_t line = pickled_number(pickled_get(frame, sites->line));
-        add_frame(&stack, frame_of(sites, pickled_text(pickled_get(frame, sites->name)),
-                                   pickled_text(pickled_get(frame, sites->filename)),
-                                   line > 0 ? (uint64_t)line : 0));
+        add_frame(&stack,
+                  frame_of(sites, pickled_text(pickled_get(frame, sites->name)),
+                           pickled_text(pickled_get(frame, sites->filename)), line > 0),
+                  line > 0 ? (uint64_t)line : 0);
     }
     if (!stack.native.count && begins_in_torch(&stack.python))
         stack.phase = GT_PHASE_BACKWARD;
     if (stack.phase == GT_PHASE_BACKWARD)
-        stack.layer = stack.python.count ? NULL : either(stack.layer, "backward");
+        stack.layer = stack.calls_module ? NULL : either(stack.layer, "backward");
     site = site_of(sites, &stack);
     index_put(&sites->by_list, (uintptr_t)list.items, (uintptr_t)site);
     return site;

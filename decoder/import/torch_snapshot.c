@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { NO_RANK = -1 };
+
 static bool has_name_of_pickle(const char *path) {
     return text_matches("*.pickle", path) || text_matches("*.pickle.gz", path) ||
            text_matches("*.pkl", path) || text_matches("*.pkl.gz", path);
@@ -38,11 +40,11 @@ texts torch_snapshots_in(const char *folder) {
     return snapshots;
 }
 
-// As in rank3_memory_snapshot.pickle, or step9-rank-3.pkl.
-static int64_t rank_in(const char *name, int64_t otherwise) {
-    const char *word = strcasestr(name, "rank");
+// As in rank3_memory_snapshot.pickle, or step9-rank-3.pkl; else NO_RANK.
+static int64_t rank_in(const char *path) {
+    const char *word = strcasestr(base_name(path), "rank");
     const char *number = word ? word + strlen("rank") + strspn(word + strlen("rank"), "_-=") : "";
-    return isdigit((uint8_t)*number) ? strtol(number, NULL, 10) & INT32_MAX : otherwise;
+    return isdigit((uint8_t)*number) ? strtol(number, NULL, 10) & INT32_MAX : NO_RANK;
 }
 
 static void put_fact(struct image *image, const char *key, const char *value) {
@@ -87,19 +89,18 @@ static void name_bare_threads(struct torch_contents *contents, struct torch_site
                 entry->site = backward;
 }
 
-// Returns whether the pickle is a snapshot.
-static bool convert(struct image *image, struct pickle *pickle, const char *name,
-                    uint64_t modified) {
+static enum pickle_fault convert(struct image *image, struct pickle *pickle, const char *name,
+                                 uint64_t modified) {
     struct torch_sites sites = torch_sites_begin(pickle, &image->notes);
     struct torch_contents *contents = NEW(struct torch_contents);
     if (!torch_read_contents(contents, pickle, &sites))
-        return false;
+        return PICKLE_IS_OF_ANOTHER_FORM;
     name_bare_threads(contents, &sites);
     struct torch_history *histories = NEW_ARRAY(struct torch_history, TORCH_DEVICE_LIMIT);
     const char *history = "whole";
     for (size_t i = 0; i < TORCH_DEVICE_LIMIT; i++) {
         if (!torch_complete_history(&histories[i], &contents->devices[i]))
-            return false;
+            return PICKLE_IS_TOO_LARGE;
         if (histories[i].before.count || histories[i].after.count)
             history = contents->actions ? "part" : "none";
     }
@@ -115,12 +116,14 @@ static bool convert(struct image *image, struct pickle *pickle, const char *name
     put_fact(image, GT_FACT_SNAPSHOT_TIMES, contents->first_time ? "yes" : "no");
     put_fact(image, GT_FACT_CLOCK_MONOTONIC, text("%d", TORCH_CLOCK_START));
     put_fact(image, GT_FACT_CLOCK_WALL, text("%" PRIu64, began));
-    return true;
+    return PICKLE_IS_SOUND;
 }
 
 static const char *complaint_about(enum pickle_fault fault) {
     switch (fault) {
     case PICKLE_IS_SOUND:
+        return tr("the snapshot is empty: PyTorch had taken no device memory");
+    case PICKLE_IS_OF_ANOTHER_FORM:
         return tr("it is a pickle, but no memory snapshot of PyTorch's");
     case PICKLE_IS_NONE:
         return tr("it is no trace, and no pickle of protocol 2 to 5");
@@ -136,7 +139,7 @@ static const char *complaint_about(enum pickle_fault fault) {
     }
 }
 
-const char *torch_snapshot_read(struct run *run, const char *path, int64_t rank) {
+static const char *add_snapshot(struct run *run, const char *path, int64_t rank, bool *names_code) {
     struct stat status;
     int fd = open_regular(path);
     if (fd < 0 || fstat(fd, &status) != 0)
@@ -153,17 +156,18 @@ const char *torch_snapshot_read(struct run *run, const char *path, int64_t rank)
     struct chunk *mark = arena_mark();
     struct pickle pickle;
     enum pickle_fault fault = unpickle(fd, &pickle);
-    bool is_read = !fault && convert(&image, &pickle, name, (uint64_t)status.st_mtime * 1000000000);
+    if (!fault)
+        fault = convert(&image, &pickle, name, (uint64_t)status.st_mtime * 1000000000);
     arena_rewind(mark);
-    if (!is_read || !image.commit.events) {
+    *names_code = fault == PICKLE_NAMES_CODE;
+    if (fault || !image.commit.events) {
         image_release(&image);
-        return is_read ? tr("the snapshot is empty: PyTorch had taken no device memory")
-                       : complaint_about(fault);
+        return complaint_about(fault);
     }
     put_fact(&image, GT_FACT_SNAPSHOT, name);
     put_variable(&image, START_VARIABLE, "snapshots");
-    if (rank_in(name, rank) >= 0)
-        put_variable(&image, "RANK", text("%" PRId64, rank_in(name, rank)));
+    if (rank != NO_RANK)
+        put_variable(&image, "RANK", text("%" PRId64, rank));
     require_memory(!image.notes.failed);
     image.header.commits[0] = image.commit;
     struct trace *trace = NEW(struct trace);
@@ -171,4 +175,53 @@ const char *torch_snapshot_read(struct run *run, const char *path, int64_t rank)
     trace_parse_notes(trace);
     PUSH(run->traces, trace);
     return NULL;
+}
+
+const char *torch_snapshot_read(struct run *run, const char *path) {
+    return add_snapshot(run, path, rank_in(path), &(bool){false});
+}
+
+// As in snapshot_3.pickle; else NO_RANK.
+static int64_t last_number_in(const char *path) {
+    const char *name = base_name(path);
+    const char *digit = name + strlen(name);
+    while (digit > name && !isdigit((uint8_t)*digit))
+        digit--;
+    while (digit > name && isdigit((uint8_t)digit[-1]))
+        digit--;
+    return isdigit((uint8_t)*digit) ? strtol(digit, NULL, 10) & INT32_MAX : NO_RANK;
+}
+
+// Two files of one rank are no job, and then none has a rank.
+static int64_t *ranks_of(texts files) {
+    bool is_word_used = files.count == 1;
+    EACH(file, files)
+        is_word_used |= rank_in(*file) != NO_RANK;
+    int64_t *ranks = NEW_ARRAY(int64_t, files.count);
+    struct index taken = {0};
+    bool is_any_shared = false;
+    for (size_t i = 0; i < files.count; i++) {
+        ranks[i] = is_word_used ? rank_in(files.items[i]) : last_number_in(files.items[i]);
+        is_any_shared |= ranks[i] != NO_RANK && index_get(&taken, (uint64_t)ranks[i]);
+        index_put(&taken, (uint64_t)ranks[i], 1);
+    }
+    for (size_t i = 0; is_any_shared && i < files.count; i++)
+        ranks[i] = NO_RANK;
+    return ranks;
+}
+
+const char *torch_snapshots_read(struct run *run, texts files) {
+    const int64_t *ranks = ranks_of(files);
+    size_t before = run->traces.count;
+    const char *error = NULL;
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = base_name(files.items[i]);
+        bool names_code = false;
+        const char *reason = add_snapshot(run, files.items[i], ranks[i], &names_code);
+        if (reason)
+            PUSH(run->problems, error = text("%s: %s", text_clean(name, strlen(name)), reason));
+        if (names_code)
+            return error;
+    }
+    return run->traces.count > before ? NULL : error;
 }

@@ -7,5 +7,7 @@
 bool is_torch_snapshot(const char *path);
 // By their names.
 texts torch_snapshots_in(const char *folder);
-// Returns NULL, or why it cannot be read. `rank` is for a file whose name gives none; or -1.
-const char *torch_snapshot_read(struct run *run, const char *path, int64_t rank);
+// These return NULL, or why nothing can be read.
+const char *torch_snapshot_read(struct run *run, const char *path);
+// One that cannot be read is a problem of the run, unless it names code.
+const char *torch_snapshots_read(struct run *run, texts files);

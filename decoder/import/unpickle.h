@@ -29,6 +29,7 @@ enum pickle_fault {
     PICKLE_IS_CUT_OFF,
     PICKLE_IS_DAMAGED,
     PICKLE_IS_TOO_LARGE,
+    PICKLE_IS_OF_ANOTHER_FORM, // than its caller wants
 };
 
 // The file may be gzipped. This closes `fd`.

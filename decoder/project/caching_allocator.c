@@ -37,7 +37,7 @@ struct block_pool {
     struct sorted_blocks idle;     // by size, and then by address
     struct sorted_blocks unmapped; // by address
     uint64_t page_size;
-    bool is_small, is_private;
+    bool is_small;
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit) {
@@ -67,7 +67,7 @@ static bool is_in_state(const struct block *block, enum state state) {
 // The part of an idle block that could go back to the device.
 static uint64_t loose_bytes(const struct caching_allocator *allocator, const struct block *block) {
     uint64_t page = block->pool->page_size;
-    if (block->state != IDLE || block->pool->is_private)
+    if (block->state != IDLE)
         return 0;
     if (!allocator->is_expandable)
         return block->previous || block->next ? 0 : block->size;
@@ -153,7 +153,7 @@ static struct block *split(struct caching_allocator *allocator, struct block *bl
 }
 
 static bool reserve(struct caching_allocator *allocator, uint64_t size) {
-    if (size > allocator->room - allocator->reserved)
+    if (size > minus(allocator->room, allocator->reserved))
         return false;
     allocator->reserved += size;
     allocator->pinned += size;
@@ -256,15 +256,14 @@ static struct block *grow(struct caching_allocator *allocator, struct block_pool
 
 static struct block_pool *pool_for(struct caching_allocator *allocator,
                                    struct allocator_request request, bool is_small) {
-    uint64_t key = gt_hash_pair(request.stream, 2U * request.is_private + is_small);
+    uint64_t key = gt_hash_pair(request.stream, is_small);
     struct block_pool *pool = index_pointer(&allocator->pools, key);
     if (pool)
         return pool;
     pool = NEW(struct block_pool);
     *pool = (struct block_pool){.next = allocator->first_pool,
                                 .page_size = is_small ? SMALL_SEGMENT : MEDIUM_SEGMENT,
-                                .is_small = is_small,
-                                .is_private = request.is_private};
+                                .is_small = is_small};
     allocator->first_pool = pool;
     index_put(&allocator->pools, key, (uintptr_t)pool);
     if (allocator->is_expandable)
@@ -295,7 +294,6 @@ bool allocator_take(struct caching_allocator *allocator, struct allocator_reques
     uint64_t rest = block->size - size;
     if (pool->is_small || allocator->is_expandable ? rest > 0 : rest > LARGEST_SMALL_BLOCK)
         enlist(allocator, split(allocator, block, size), IDLE);
-    allocator->most_pinned = GT_MAX(allocator->most_pinned, allocator->pinned);
     index_put(&allocator->blocks_in_use, request.id, (uintptr_t)block);
     return true;
 }
@@ -306,4 +304,11 @@ void allocator_give(struct caching_allocator *allocator, uint64_t id) {
         return;
     index_put(&allocator->blocks_in_use, id, (uintptr_t)&given_back);
     enlist(allocator, block, IDLE);
+}
+
+void allocator_set_graph_pools(struct caching_allocator *allocator, uint64_t bytes) {
+    allocator->reserved += bytes - allocator->of_graphs;
+    allocator->pinned += bytes - allocator->of_graphs;
+    allocator->of_graphs = bytes;
+    allocator->most_reserved = GT_MAX(allocator->most_reserved, allocator->reserved);
 }

@@ -9,8 +9,9 @@ struct caching_allocator {
     uint64_t reserved, most_reserved;
     // What it could not give back to the device: all that is reserved, less whole idle segments
     // and pages.
-    uint64_t pinned, most_pinned;
-    uint64_t work; // entries that it has looked at or moved
+    uint64_t pinned;
+    uint64_t of_graphs; // among both; their private pools are not modelled
+    uint64_t work;      // entries that it has looked at or moved
 
     struct index pools, blocks_in_use;
     struct block_pool *first_pool;
@@ -21,10 +22,10 @@ struct caching_allocator {
 struct allocator_request {
     uint64_t id; // by which it is given back
     uint64_t bytes, stream;
-    bool is_private; // to a graph
 };
 
 // Returns false if there is no room, even after all idle memory has been given back.
 bool allocator_take(struct caching_allocator *allocator, struct allocator_request request);
 void allocator_give(struct caching_allocator *allocator, uint64_t id);
+void allocator_set_graph_pools(struct caching_allocator *allocator, uint64_t bytes);
 void allocator_empty_cache(struct caching_allocator *allocator);

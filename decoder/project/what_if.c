@@ -13,8 +13,9 @@ struct replayer {
     LIST(size_t) segment_accounts;
     struct caching_allocator plain, expandable;
     struct caching_allocator confined; // expandable, in the room that there was
+    uint64_t room, most_pinned;
     uint64_t reserved, most_reserved, events, accounts_read;
-    bool has_mappings, has_stopped, has_overflowed, has_given_up;
+    bool was_refused, has_mappings, has_stopped, has_overflowed, has_given_up;
 };
 
 // In version 1 no pool has a name, and only PyTorch's was seen.
@@ -28,17 +29,27 @@ static int pool_of_pytorch(const struct process *process, unsigned device) {
     return NO_POOL;
 }
 
-static void take(struct replayer *replayer, const struct gt_event *event, bool is_private) {
-    struct allocator_request request = {.id = event->address,
-                                        .bytes = event->bytes,
-                                        .stream = event->stream,
-                                        .is_private = is_private};
+// The room is known only at the refusal. Where the real allocator held more, there was more.
+static void take_confined(struct replayer *replayer, struct allocator_request request) {
+    struct caching_allocator *confined = &replayer->confined;
+    bool was_roomier = replayer->reserved > replayer->room;
+    confined->room = was_roomier ? UINT64_MAX : replayer->room;
+    if (confined->reserved > confined->room)
+        allocator_empty_cache(confined);
+    replayer->has_overflowed = !allocator_take(confined, request);
+    if (!was_roomier)
+        replayer->most_pinned = GT_MAX(replayer->most_pinned, confined->pinned);
+}
+
+static void take(struct replayer *replayer, const struct gt_event *event) {
+    struct allocator_request request = {
+        .id = event->address, .bytes = event->bytes, .stream = event->stream};
     if (!gt_event_failed(event)) {
         allocator_take(&replayer->plain, request);
         allocator_take(&replayer->expandable, request);
     }
     if (replayer->refusal && !replayer->has_overflowed)
-        replayer->has_overflowed = !allocator_take(&replayer->confined, request);
+        take_confined(replayer, request);
 }
 
 static void give(struct replayer *replayer, const struct gt_event *event) {
@@ -53,18 +64,25 @@ static bool is_the_refusal(const struct replayer *replayer, const struct gt_even
            event->tid == refusal->tid && event->bytes == refusal->bytes;
 }
 
+static bool is_of_graph(const struct gt_accounts *accounts, size_t account) {
+    return accounts->items[account].key.flags & GT_ACCOUNT_GRAPH;
+}
+
 static void see_tensor(struct replayer *replayer, const struct process *process,
                        const struct gt_event *event) {
     if (event->device != replayer->device || gt_event_pool(event) != replayer->pool)
         return;
     const struct gt_block *block = gt_ledger_block_of(&process->summary->ledger, event);
-    if (event->op == GT_OP_ALLOC && block)
-        take(replayer, event,
-             accounts_of(process)->items[block->account].key.flags & GT_ACCOUNT_GRAPH);
+    // In between, a segment that fails to grow takes pages that PyTorch never counts.
+    if (event->op == GT_OP_ALLOC)
+        replayer->most_reserved = GT_MAX(replayer->most_reserved, replayer->reserved);
+    if (event->op == GT_OP_ALLOC && block && !is_of_graph(accounts_of(process), block->account))
+        take(replayer, event);
     else if (event->op == GT_OP_FREE)
         give(replayer, event);
+    replayer->was_refused |= event->op == GT_OP_OUT_OF_MEMORY;
     if (is_the_refusal(replayer, event)) {
-        take(replayer, event, false);
+        take(replayer, event);
         replayer->has_stopped = true;
     }
 }
@@ -72,16 +90,21 @@ static void see_tensor(struct replayer *replayer, const struct process *process,
 // No event says that the cache was emptied, but the real allocator's segments then go.
 static void see_segments(struct replayer *replayer, const struct gt_accounts *accounts) {
     uint64_t reserved = 0;
-    EACH(account, replayer->segment_accounts)
-        reserved += *account < accounts->count ? accounts->items[*account].live : 0;
+    uint64_t of_graphs = 0;
+    EACH(account, replayer->segment_accounts) {
+        uint64_t live = *account < accounts->count ? accounts->items[*account].live : 0;
+        reserved += live;
+        of_graphs += live && is_of_graph(accounts, *account) ? live : 0;
+    }
     replayer->accounts_read += replayer->segment_accounts.count;
-    if (reserved < replayer->reserved) {
-        allocator_empty_cache(&replayer->plain);
-        allocator_empty_cache(&replayer->expandable);
-        allocator_empty_cache(&replayer->confined);
+    struct caching_allocator *models[] = {&replayer->plain, &replayer->expandable,
+                                          &replayer->confined};
+    for (size_t i = 0; i < GT_COUNT(models); i++) {
+        if (reserved < replayer->reserved)
+            allocator_empty_cache(models[i]);
+        allocator_set_graph_pools(models[i], of_graphs);
     }
     replayer->reserved = reserved;
-    replayer->most_reserved = GT_MAX(replayer->most_reserved, reserved);
 }
 
 static void see(void *context, struct process *process, const struct gt_event *event,
@@ -113,14 +136,11 @@ static void find_segments(struct replayer *replayer, struct attribution *attribu
     }
 }
 
-// A history that begins mid-run cannot be checked: its first segments were made for blocks that
-// are gone. But it names the streams, which are what a trace lacks.
-static bool is_trusted(const struct trace *trace, const struct what_if *result) {
+static bool matches_real_peak(const struct what_if *result) {
     const double tolerance = 0.01;
     double real = (double)result->real_peak;
     double own = (double)(result->was_expandable ? result->expandable_peak : result->plain_peak);
-    return text_is(fact(trace, GT_FACT_SNAPSHOT_HISTORY), "part") ||
-           (own >= (1 - tolerance) * real && own <= (1 + tolerance) * real);
+    return own >= (1 - tolerance) * real && own <= (1 + tolerance) * real;
 }
 
 static struct what_if replay_tensors(struct attribution *attribution, unsigned device,
@@ -132,7 +152,8 @@ static struct what_if replay_tensors(struct attribution *attribution, unsigned d
         .pool = pool_of_pytorch(process, device),
         .plain = {.room = UINT64_MAX},
         .expandable = {.is_expandable = true, .room = UINT64_MAX},
-        .confined = {.is_expandable = true, .room = room},
+        .confined = {.is_expandable = true},
+        .room = room,
     };
     if (replayer.pool == NO_POOL || process->summary->events || process->end == END_RUNNING ||
         text_is(fact(process->trace, GT_FACT_SNAPSHOT_HISTORY), "none"))
@@ -145,13 +166,15 @@ static struct what_if replay_tensors(struct attribution *attribution, unsigned d
     struct what_if result = {
         .was_replayed = true,
         .was_expandable = replayer.has_mappings,
+        .was_refused = replayer.was_refused,
         .real_peak = replayer.most_reserved,
         .plain_peak = replayer.plain.most_reserved,
         .expandable_peak = replayer.expandable.most_reserved,
-        .would_fit = refusal && !replayer.has_overflowed,
+        .would_fit = refusal && !replayer.has_overflowed && replayer.confined.pinned <= room,
     };
-    result.spare = result.would_fit ? minus(room, replayer.confined.most_pinned) : 0;
-    result.is_trusted = is_trusted(process->trace, &result);
+    result.spare = result.would_fit ? minus(room, replayer.most_pinned) : 0;
+    result.spare_at_refusal = result.would_fit ? minus(room, replayer.confined.pinned) : 0;
+    result.is_trusted = matches_real_peak(&result);
     return result;
 }
 

@@ -8,11 +8,13 @@ struct what_if {
     bool was_replayed;   // or else the rest is 0
     bool is_trusted;     // the model agrees with what the real allocator did
     bool was_expandable; // in the real run
+    bool was_refused;    // some request was, and is not in the peaks
     uint64_t real_peak;  // of the reserved bytes, as are the next two
     uint64_t plain_peak, expandable_peak;
     // With expandable segments, up to and with a refused request:
     bool would_fit;
-    uint64_t spare;
+    uint64_t spare; // the least on the way
+    uint64_t spare_at_refusal;
 };
 
 // Through the whole run, on a device with no limit.

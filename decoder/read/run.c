@@ -160,27 +160,15 @@ static bool holds_run(const char *path) {
            list_folder(path, "*" GT_STATUS_SUFFIX).count || time_of_refusal(path);
 }
 
-// Files whose names give no rank are numbered in order.
-static const char *add_snapshots(struct run *run, texts files) {
-    for (size_t i = 0; i < files.count; i++) {
-        const char *name = base_name(files.items[i]);
-        const char *reason =
-            torch_snapshot_read(run, files.items[i], files.count > 1 ? (int64_t)i : -1);
-        if (reason)
-            return text("%s: %s", text_clean(name, strlen(name)), reason);
-    }
-    return NULL;
-}
-
 const char *run_add(struct run *run, const char *path) {
     if (is_folder(path)) {
         texts snapshots = holds_run(path) ? (texts){0} : torch_snapshots_in(path);
-        return snapshots.count ? add_snapshots(run, snapshots)
+        return snapshots.count ? torch_snapshots_read(run, snapshots)
                                : run_add_folder(run, path, &(struct index){0});
     }
     if (is_bundle(path))
         return bundle_read(run, path);
-    return is_torch_snapshot(path) ? torch_snapshot_read(run, path, -1) : add_file(run, path, true);
+    return is_torch_snapshot(path) ? torch_snapshot_read(run, path) : add_file(run, path, true);
 }
 
 static int by_modification(const void *a, const void *b) {

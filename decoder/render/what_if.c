@@ -33,6 +33,9 @@ void print_what_if(struct page *page, const struct diagnosis *diagnosis) {
                                text("%s, %s: %s", process_label(subject->trace),
                                     device_label(subject->trace, device), sentence_on(&result)),
                                HANGING);
+            if (result.is_trusted && result.was_refused)
+                page_paragraph(page, tr("That leaves out the requests that were refused."),
+                               HANGING);
         }
     }
     if (!was_replayed)

@@ -87,7 +87,7 @@ def test_a_history_that_stopped_before_the_snapshot(save):
 def test_no_history(save, form):
     run = save(form(snapshots.training().snapshot()))
     assert run.roles() == {"cached": 500 * MIB, "optimizer": 200 * MIB, "weights": 100 * MIB}
-    assert "no history" in run.report["notes"][1]
+    assert "no history" in run.verdict["summary"] and run.verdict["confidence"] != "high"
 
 
 def test_the_oldest_form_has_no_times_and_no_addresses_of_blocks(save):
@@ -106,6 +106,32 @@ def test_steps_are_passes(save):
     assert run.roles("--at", "step:2:forward")["activations"] == 300 * MIB
 
 
+@pytest.mark.parametrize(("passes", "layers", "kind"), [(1, 60, "out-of-memory"), (60, 1, "leak")])
+def test_many_layers_are_no_leak_and_many_passes_are(save, passes, layers, kind):
+    history = snapshots.History()
+    history.segment(0, 620)
+    for number in range(passes * layers):
+        if number % layers == 0:
+            history.take(600, 10, snapshots.MAIN)
+            history.give(600)
+        history.take(610, 10, snapshots.forward(11))
+        history.take(10 * number, 10, snapshots.forward(12))
+        history.give(610)
+    history.refuse(50, snapshots.forward(12), free=2)
+    assert save(history.snapshot()).verdict["kind"] == kind
+
+
+def test_a_history_with_no_frames_shows_no_leak(save):
+    history = snapshots.History()
+    history.segment(0, 620)
+    for number in range(60):
+        history.take(610, 10, [])
+        history.take(10 * number, 10, [])
+        history.give(610)
+    history.refuse(50, [], free=2)
+    assert save(history.snapshot()).verdict["kind"] == "out-of-memory"
+
+
 def test_a_refusal_with_expandable_segments(save):
     run = save(snapshots.expanding().snapshot())
     verdict = run.verdict
@@ -120,8 +146,10 @@ def test_a_refusal_with_expandable_segments(save):
 def test_a_refusal_that_was_outlived(save):
     history = snapshots.training()
     history.refuse(900, snapshots.forward(12), free=10)
-    history.take(100, 300, snapshots.forward(12))
-    assert save(history.snapshot()).verdict["survived"]
+    for count in range(1, 35):
+        history.take(100, 300, snapshots.forward(12))
+        history.give(100)
+        assert save(history.snapshot()).verdict["survived"] == (count > 32)
 
 
 def test_fragmentation_is_proved_by_a_replay(save):
@@ -136,6 +164,51 @@ def test_fragmentation_is_proved_by_a_replay(save):
 def test_pieces_that_are_smaller_than_a_page_cannot_be_joined(save):
     run = save(snapshots.in_pieces(piece=10, count=200).snapshot())
     assert run.verdict["kind"] == "out-of-memory" and "expandable" not in run.said
+
+
+def test_no_promise_rests_on_blocks_that_are_older_than_the_history(save):
+    run = save(snapshots.in_pieces(piece=10, count=200).snapshot(skipped=404))
+    assert "would have fitted" not in run.said and "does not match" in run.text("--what-if")
+
+
+def test_there_may_have_been_more_room_earlier(save):
+    earlier = snapshots.History()
+    earlier.segment(0, 2400)
+    earlier.take(0, 2400, snapshots.MAIN)
+    earlier.give(0)
+    earlier.act("segment_free", 0, 2400)
+    history = snapshots.in_pieces()
+    history.actions[:0] = earlier.actions
+    assert "would have fitted" in save(history.snapshot()).said
+
+
+def test_refusals_that_are_alike_get_one_verdict(save):
+    history = snapshots.in_pieces(piece=10, count=200)
+    for _ in range(6):
+        history.take(0, 10, snapshots.MAIN)
+        history.give(0)
+        history.refuse(30, snapshots.forward(14), free=2)
+    incidents = save(history.snapshot()).report["incidents"]
+    assert [incident["kind"] for incident in incidents] == ["out-of-memory"] * 7
+
+
+def test_a_backward_pass_that_fails_has_scratch_and_gradients(save):
+    history = snapshots.training()
+    history.take(100, 300, snapshots.forward(12))
+    history.take(400, 50, [])
+    history.take(500, 100, [])
+    history.refuse(900, [], free=10)
+    roles = save(history.snapshot()).roles()
+    assert (roles["gradients"], roles["activations"]) == (100 * MIB, 350 * MIB)
+
+
+def test_a_folder_may_hold_other_pickles_and_several_of_one_rank(save, tmp_path):
+    save({"rate": 0.1}, "config.pkl")
+    for step in (1, 2):
+        save(snapshots.expanding().snapshot(), f"rank0_step{step}.pickle")
+    run = Run(tmp_path)
+    assert [process.get("rank") for process in run.report["processes"]] == [None, None]
+    assert run.verdict["kind"] == "out-of-memory" and "config.pkl: it is a pickle" in run.text()
 
 
 def test_what_if(save):
@@ -156,6 +229,12 @@ def test_a_folder_has_one_for_each_rank(save, tmp_path):
     assert [process["rank"] for process in run.report["processes"]] == [2, 10]
     assert (run.verdict["kind"], run.verdict["rank"]) == ("out-of-memory", 10)
     assert run.json("--rank", 2)["verdict"]["kind"] == "ok"
+
+
+def test_a_number_in_each_name_is_its_rank(save, tmp_path):
+    for number in (2, 10):
+        save(snapshots.training().snapshot(), f"run7_{number}.pickle")
+    assert [process["rank"] for process in Run(tmp_path).report["processes"]] == [2, 10]
 
 
 def test_every_reading_command_takes_one(save, tmp_path):

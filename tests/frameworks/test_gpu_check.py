@@ -13,6 +13,7 @@ CASES = {
     "torch": [f"pytorch-{name}" for name in PYTORCH],
     "jax": ["jax-on-demand", "jax-training", "jax-out-of-memory", "jax-small-share"],
 }
+REHEARSED = {"torch": 3, "jax": 1}
 
 
 @pytest.mark.parametrize("framework", CASES)
@@ -30,4 +31,4 @@ def test_its_cases_pass_and_fit_is_measured(tmp_path, framework):
     with tarfile.open(tmp_path / "gputrace-check.tar.gz") as archive:
         figures = json.load(archive.extractfile("gputrace-check/results.json"))["figures"]["GPU"]
     errors = [figure["error_percent"] for name, figure in figures.items() if "fit of" in name]
-    assert errors and max(map(abs, errors)) < 5
+    assert len(errors) == REHEARSED[framework] and max(map(abs, errors)) < 5

@@ -44,7 +44,9 @@ def test_each_setting_foretells_the_other(torch):
             )
 
 
-@pytest.mark.parametrize(("work", "helps"), [("large_pieces", True), ("small_pieces", False)])
+@pytest.mark.parametrize(
+    ("work", "helps"), [("large_pieces", True), ("later_step", True), ("small_pieces", False)]
+)
 def test_expandable_segments_are_advised_only_where_they_help(torch, tmp_path, work, helps):
     trace = torch("recorded.py", work, "python")
     for run in (trace, Run(tmp_path / "memory.pickle")):

@@ -75,7 +75,7 @@ static void fuzz_trace(const uint8_t *data, size_t size) {
 }
 
 static void fuzz_snapshot(const uint8_t *data, size_t size) {
-    if (!torch_snapshot_read(run, file_with(data, size), -1))
+    if (!torch_snapshot_read(run, file_with(data, size)))
         put_to_use(size);
 }
 

@@ -40,20 +40,22 @@ def tensor_peak_is_the_frameworks(run):
     return run.device["tensor_peak_bytes"], run.printed["tensor_peak"]
 
 
+def what_if(run):
+    return run.json("--what-if")["processes"][0]["devices"][0]["what_if"]
+
+
 def pool_peak_is_the_frameworks(run):
-    device = run.json("--at", "peak")["processes"][0]["devices"][0]
-    return device["reserved_bytes"], run.printed["reserved_peak"]
+    """Not at the device's peak: a segment that fails to grow takes pages for a moment."""
+    return what_if(run)["reserved_peak_bytes"], run.printed["reserved_peak"]
 
 
 def allocator_model_agrees(run):
-    return run.json("--what-if")["processes"][0]["devices"][0]["what_if"]["is_trusted"], True
+    return what_if(run)["is_trusted"], True
 
 
 def blocks_peak_is_the_pools(run):
-    """JAX's blocks are seen only where its build has symbols."""
     [pool] = run.device["pools"]
-    own = run.printed["tensor_peak"]
-    return pool["peak_bytes"] if pool["is_seen"] else own, own
+    return pool.get("peak_bytes", "its blocks were not seen"), run.printed["tensor_peak"]
 
 
 def device_peak_is_the_pools(run):

@@ -121,8 +121,8 @@ class Check:
             figure = self.figures.setdefault(side.name, {})[name] = measure(side, *arguments)
         except Unavailable as reason:
             self.note(outcome | {"result": "skipped", "reason": str(reason)})
-        except (Failure, AssertionError, LookupError, OSError, ValueError) as reason:
-            self.note(outcome | {"result": "FAILED", "reason": str(reason)})
+        except Exception as reason:  # whatever it is, the rest go on and it is not silent
+            self.note(outcome | {"result": "FAILED", "reason": str(reason) or repr(reason)})
         else:
             self.say(f"{side.name}: {name}: {json.dumps(figure)}")
 

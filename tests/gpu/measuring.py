@@ -58,12 +58,9 @@ def driver_answers(side):
 
 def in_use_at_peak(run):
     """What `fit` calls the need, less the context: the most that was held and not idle."""
-    moments = [run.roles("--at", moment) for moment in ("peak", "tensor-peak") if has(run, moment)]
-    return max(sum(roles.values()) - roles.get("cached", 0) for roles in moments)
-
-
-def has(run, moment):
-    return moment == "peak" or "tensor_peak_bytes" in run.device
+    moments = ["peak", "tensor-peak"] if "tensor_peak_bytes" in run.device else ["peak"]
+    held = [run.roles("--at", moment) for moment in moments]
+    return max(sum(roles.values()) - roles.get("cached", 0) for roles in held)
 
 
 def error_of_fit(side, case, bundle, context):
@@ -77,6 +74,8 @@ def error_of_fit(side, case, bundle, context):
     answer = json.loads(process.stdout)
     if answer["fits"] is None:
         raise Unavailable(f"fit cannot tell: {answer['reason']}")
+    if not answer["fits"]:
+        raise Failure("fit says that it does not fit, and it did")
     real = in_use_at_peak(Run(bundle)) + context
     return {
         "real_bytes": real,

@@ -43,6 +43,26 @@ def large_pieces():
     scatter(100 * MIB)
 
 
+class Hungry(nn.Linear):
+    def forward(self, inputs):
+        self.scratch = [block(size * MIB) for size in (1200, 1000, 800)]
+        return super().forward(inputs).sum()
+
+
+def later_step():
+    """Steps nearly fill the card. An evaluation between two keeps a little in each segment."""
+    model, kept = Hungry(8, 8).cuda(), []
+    for step in range(4):
+        if step == 1:
+            kept.append(block(torch.cuda.mem_get_info()[0] - 300 * MIB))
+        if step == 3:
+            passing = [block(size * MIB) for size in (1100, 900, 700)]
+            kept += [block(60 * MIB) for _ in passing]
+            del passing
+        model(torch.ones(8, device="cuda")).backward()
+        del model.scratch
+
+
 def small_pieces():
     scatter(10 * MIB)
 
