@@ -4,7 +4,7 @@
 
 // Some idle bytes are always scattered; they are the cause only when they are many.
 enum { SMALLEST_SHARE = 10 };
-enum { SMALLEST_MARGIN = 100 }; // of the device, by which a replay has to fit
+enum { SMALLEST_MARGIN = 100 };         // of the device, by which a replay has to fit
 static const double beyond_doubt = 1.5; // of a projection, against the room
 
 static void detect_from_outside(const struct memory_evidence *memory, struct finding *finding) {
@@ -28,8 +28,9 @@ static bool replay_proves_it(const struct evidence *evidence) {
     struct load fullest = fullest_of(memory->step.loads);
     bool step_is_too_large =
         memory->step.is_whole && total_of(&fullest) > (double)memory->step.room;
-    return memory->what_if.spare > memory->device.total / SMALLEST_MARGIN && !expanding_would_fail(memory) && !step_is_too_large &&
-           memory->most_in_earlier_passes && memory->stage.phase == GT_PHASE_BACKWARD &&
+    return memory->what_if.spare > memory->device.total / SMALLEST_MARGIN &&
+           !expanding_would_fail(memory) && !step_is_too_large && memory->most_in_earlier_passes &&
+           memory->stage.phase == GT_PHASE_BACKWARD &&
            evidence->leak.bytes <= idle_in_pools(memory);
 }
 

@@ -48,7 +48,7 @@ struct row_of_blocks project_row(const struct trace *trace, holders parts,
     }
     row.finished = finished.map.count;
     // Only if every earlier block kept its memory will the later ones. The first may differ.
-    if (row.finished < fewest_finished || row.finished + 1 < (uint64_t)own)
+    if (!row.finished || row.finished < fewest_finished || row.finished + 1 < (uint64_t)own)
         return (struct row_of_blocks){0};
     int64_t last = GT_MAX(own, last_named_block(trace, stem));
     uint64_t each = row.held / row.finished;

@@ -9,23 +9,43 @@ const char *const torch_action_names[TORCH_ACTION_COUNT] = {
 static const uint64_t largest_size = 1ULL << 48;
 static const uint64_t latest_time = 1ULL << 53;
 
-#define KEYS(X)                                                                                    \
-    X(action)                                                                                      \
-    X(active_allocated)                                                                            \
-    X(addr)                                                                                        \
-    X(address)                                                                                     \
-    X(allocator_settings)                                                                          \
-    X(blocks) X(device) X(device_free) X(device_traces) X(frames) X(is_expandable)                 \
-        X(max_split_size) X(pool_id) X(segment_pool_id) X(segments) X(size) X(state) X(stream)     \
-            X(time_us) X(total_size) X(workspace_snapshot)
+// The texts that are looked for, as the values that they have in one pickle.
+struct keys {
+    pickled action, active_allocated, addr, address, allocator_settings, blocks, device,
+        device_free, device_traces, frames, is_expandable, max_split_size, pool_id, segment_pool_id,
+        segments, size, state, stream, time_us, total_size, workspace_snapshot;
+};
+
+static struct keys keys_in(struct pickle *pickle) {
+    return (struct keys){
+        .action = pickled_key(pickle, "action"),
+        .active_allocated = pickled_key(pickle, "active_allocated"),
+        .addr = pickled_key(pickle, "addr"),
+        .address = pickled_key(pickle, "address"),
+        .allocator_settings = pickled_key(pickle, "allocator_settings"),
+        .blocks = pickled_key(pickle, "blocks"),
+        .device = pickled_key(pickle, "device"),
+        .device_free = pickled_key(pickle, "device_free"),
+        .device_traces = pickled_key(pickle, "device_traces"),
+        .frames = pickled_key(pickle, "frames"),
+        .is_expandable = pickled_key(pickle, "is_expandable"),
+        .max_split_size = pickled_key(pickle, "max_split_size"),
+        .pool_id = pickled_key(pickle, "pool_id"),
+        .segment_pool_id = pickled_key(pickle, "segment_pool_id"),
+        .segments = pickled_key(pickle, "segments"),
+        .size = pickled_key(pickle, "size"),
+        .state = pickled_key(pickle, "state"),
+        .stream = pickled_key(pickle, "stream"),
+        .time_us = pickled_key(pickle, "time_us"),
+        .total_size = pickled_key(pickle, "total_size"),
+        .workspace_snapshot = pickled_key(pickle, "workspace_snapshot"),
+    };
+}
 
 struct reader {
     struct torch_contents *contents;
     struct torch_sites *sites;
-#define FIELD(name) pickled name;
-    struct {
-        KEYS(FIELD)
-    } keys;
+    struct keys keys;
     pickled actions[TORCH_ACTION_COUNT];
     uint64_t items_left; // a pickle can name one long list many times
     bool is_malformed;
@@ -157,8 +177,7 @@ static void read_settings(struct reader *reader, pickled settings) {
 bool torch_read_contents(struct torch_contents *contents, struct pickle *pickle,
                          struct torch_sites *sites) {
     struct reader reader = {.contents = contents, .sites = sites, .items_left = pickle->size};
-#define FIND(name) reader.keys.name = pickled_key(pickle, #name);
-    KEYS(FIND)
+    reader.keys = keys_in(pickle);
     for (size_t i = 0; i < TORCH_ACTION_COUNT; i++)
         reader.actions[i] = pickled_key(pickle, torch_action_names[i]);
     pickled root = pickle->root;

@@ -24,7 +24,7 @@ import measuring
 from cases import CASES
 from harness import gputrace
 from judging import outcome_of
-from sides import PACKAGES, Failure, Side, Unavailable
+from sides import PACKAGES, Side, Unavailable
 
 NO_GPU = 77
 TOTAL_SECONDS = 450
