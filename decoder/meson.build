@@ -8,7 +8,6 @@ resources = custom_target(
 decoder_sources = []
 subdir('util')
 subdir('read')
-subdir('import')
 subdir('names')
 subdir('replay')
 subdir('attribute')

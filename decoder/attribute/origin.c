@@ -2,8 +2,8 @@
 
 #include "decoder/attribute/ranges.h"
 #include "decoder/attribute/user_frame.h"
-#include "decoder/names/functions.h"
 #include "decoder/names/labels.h"
+#include "decoder/util/functions.h"
 
 #include <inttypes.h>
 

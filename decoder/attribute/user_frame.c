@@ -1,6 +1,6 @@
 #include "decoder/attribute/user_frame.h"
 
-#include "decoder/names/functions.h"
+#include "decoder/util/functions.h"
 
 enum { MANY_CALLERS = 3 };
 

@@ -1,7 +1,7 @@
 #include "decoder/names/binary.h"
 
-#include "decoder/names/functions.h"
 #include "decoder/util/files.h"
+#include "decoder/util/functions.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

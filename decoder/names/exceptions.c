@@ -1,6 +1,6 @@
 #include "decoder/names/exceptions.h"
 
-#include "decoder/names/functions.h"
+#include "decoder/util/functions.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,6 @@ decoder_sources += files(
   'compiled_code.c',
   'errors.c',
   'exceptions.c', 'figures.c',
-  'functions.c',
   'gpu_code.c',
   'labels.c',
   'modules.c',

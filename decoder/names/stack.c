@@ -1,9 +1,9 @@
 #include "decoder/names/stack.h"
 
 #include "decoder/names/compiled_code.h"
-#include "decoder/names/functions.h"
 #include "decoder/names/gpu_code.h"
 #include "decoder/names/modules.h"
+#include "decoder/util/functions.h"
 #include "format/facts.h"
 
 #include <inttypes.h>

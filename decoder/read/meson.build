@@ -1,3 +1,4 @@
 decoder_sources += files(
   'bundle.c', 'calls.c', 'events.c', 'follower.c', 'image.c', 'run.c', 'starts.c', 'trace.c', 'writer.c',
+  'torch_contents.c', 'torch_events.c', 'torch_history.c', 'torch_sites.c', 'torch_snapshot.c', 'unpickle.c',
 )

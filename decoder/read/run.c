@@ -1,8 +1,8 @@
 #include "decoder/read/run.h"
 
-#include "decoder/import/torch_snapshot.h"
 #include "decoder/read/bundle.h"
 #include "decoder/read/starts.h"
+#include "decoder/read/torch_snapshot.h"
 #include "decoder/read/writer.h"
 #include "decoder/util/files.h"
 #include "decoder/util/language.h"

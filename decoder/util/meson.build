@@ -1,7 +1,7 @@
 decoder_sources += files(
   'arena.c',
   'fail.c',
-  'files.c',
+  'files.c', 'functions.c',
   'index.c',
   'language.c',
   'list.c',

@@ -1,6 +1,6 @@
 #include "decoder/attribute/origin.h"
-#include "decoder/names/functions.h"
 #include "decoder/names/numbering.h"
+#include "decoder/util/functions.h"
 
 #include <criterion/criterion.h>
 

@@ -1,7 +1,7 @@
-#include "decoder/import/torch_snapshot.h"
+#include "decoder/read/torch_snapshot.h"
 
-#include "decoder/import/torch_events.h"
 #include "decoder/read/starts.h"
+#include "decoder/read/torch_events.h"
 #include "decoder/util/files.h"
 #include "decoder/util/language.h"
 #include "format/facts.h"

@@ -1,4 +1,4 @@
-#include "decoder/import/torch_history.h"
+#include "decoder/read/torch_history.h"
 
 // The latest entry for each address.
 struct latest {

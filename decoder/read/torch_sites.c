@@ -1,6 +1,6 @@
-#include "decoder/import/torch_sites.h"
+#include "decoder/read/torch_sites.h"
 
-#include "decoder/names/functions.h"
+#include "decoder/util/functions.h"
 
 enum { DEEPEST = 1024 };
 

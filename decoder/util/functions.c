@@ -1,4 +1,4 @@
-#include "decoder/names/functions.h"
+#include "decoder/util/functions.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 // A snapshot's histories as the events of a trace.
 #pragma once
 
-#include "decoder/import/torch_history.h"
 #include "decoder/read/image.h"
+#include "decoder/read/torch_history.h"
 #include "vendors/vendors.h"
 
 // The events' clock begins here, at the history's first action.

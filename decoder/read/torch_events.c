@@ -1,4 +1,4 @@
-#include "decoder/import/torch_events.h"
+#include "decoder/read/torch_events.h"
 
 #include "format/batch.h"
 #include "vendors/errors.h"

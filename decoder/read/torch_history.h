@@ -1,7 +1,7 @@
 // Completes a device's history, which may begin and end anywhere, from the state at the end.
 #pragma once
 
-#include "decoder/import/torch_contents.h"
+#include "decoder/read/torch_contents.h"
 
 // Expandable segments are mapped and unmapped in any ranges. No range ends inside a piece.
 struct torch_piece {

@@ -1,4 +1,4 @@
-#include "decoder/import/unpickle.h"
+#include "decoder/read/unpickle.h"
 
 #include "decoder/util/list.h"
 

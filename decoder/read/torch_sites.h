@@ -1,7 +1,7 @@
 // A snapshot's lists of frames, as the notes of a trace.
 #pragma once
 
-#include "decoder/import/unpickle.h"
+#include "decoder/read/unpickle.h"
 #include "format/event.h"
 #include "format/note.h"
 

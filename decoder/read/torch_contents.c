@@ -1,5 +1,5 @@
 // The keys are those of torch/csrc/cuda/Module.cpp. torch_npu and ROCm's PyTorch have the same.
-#include "decoder/import/torch_contents.h"
+#include "decoder/read/torch_contents.h"
 
 const char *const torch_action_names[TORCH_ACTION_COUNT] = {
     "alloc",        "free_requested", "free_completed", "segment_alloc",

@@ -1,7 +1,7 @@
 // What a snapshot says: for each device, the allocator's state at the end and its latest actions.
 #pragma once
 
-#include "decoder/import/torch_sites.h"
+#include "decoder/read/torch_sites.h"
 #include "decoder/util/text.h"
 
 enum torch_action {
