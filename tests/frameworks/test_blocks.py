@@ -29,6 +29,7 @@ def test_a_failure_has_its_shape_its_operator_and_its_micro_batch(torch):
         "shape": [2, 32768, 32768],
         "dtype": "float32",
         "operator": "matmul",
+        "pool": "PyTorch",
     }
     assert "step 2, micro-batch 3, forward pass" in run.text()
     ages = {holder["role"]: holder.get("age_steps") for holder in run.device["holders"]}
