@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPUTRACE_BUILD", ROOT / "build")).resolve()
-CACHE = Path(os.environ.get("GPUTRACE_DEV_CACHE", Path.home() / ".cache/gputrace-dev"))
+CACHE = Path(os.environ.get("GPUTRACE_DEV_CACHE", os.path.expanduser("~/.cache/gputrace-dev")))
 GPUTRACE = Path(os.environ.get("GPUTRACE_COMMAND", BUILD / "decoder/gputrace")).resolve()
 # An emulator for the traced programs, when they are built for another architecture.
 EMULATOR = shlex.split(os.environ.get("GPUTRACE_EMULATOR", ""))
