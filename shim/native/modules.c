@@ -190,13 +190,18 @@ void gt_modules_sync(void) {
 
 const struct gt_module *gt_module_at(uintptr_t address) {
     static size_t last_found; // neighbouring frames are mostly in one module
-    for (size_t tried = 0; tried < modules.count; tried++) {
-        size_t index = (last_found + tried) % modules.count;
+    const struct gt_module *found = NULL;
+    for (size_t tried = 0, first = last_found; tried < modules.count; tried++) {
+        size_t index = (first + tried) % modules.count;
         const struct gt_module *module = &modules.all[index];
-        if (address >= module->start && address < module->end) {
-            last_found = index;
-            return module;
-        }
+        if (address < module->start || address >= module->end ||
+            (found && found->start > module->start))
+            continue;
+        last_found = index;
+        found = module;
+        // Nothing fills the gap between the loader's own segments, so another module may lie in it.
+        if (module->bias != _r_debug.r_ldbase)
+            break;
     }
-    return NULL;
+    return found;
 }
