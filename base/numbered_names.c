@@ -4,15 +4,31 @@
 
 enum { SHORTEST_HEX_ID = 4, SHORTEST_OTHER_ID = 12 };
 
-static const char digits[] = "0123456789";
-static const char hex_digits[] = "0123456789abcdefABCDEF";
-static const char word_characters[] =
-    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+// Not ctype.h, which goes by the program's locale.
+static bool is_digit(char character) {
+    return character >= '0' && character <= '9';
+}
+
+static bool is_hex_digit(char character) {
+    return is_digit(character) || ((character | ' ') >= 'a' && (character | ' ') <= 'f');
+}
+
+static bool is_of_word(char character) {
+    return is_digit(character) || ((character | ' ') >= 'a' && (character | ' ') <= 'z');
+}
+
+// Unlike strspn, this builds no table at each call.
+static inline size_t span_of(const char *text, bool (*belongs)(char)) {
+    size_t length = 0;
+    while (belongs(text[length]))
+        length++;
+    return length;
+}
 
 static size_t count_numbers(const char *word, size_t length) {
     size_t count = 0;
     for (size_t i = 0; i < length; i++)
-        if (strchr(digits, word[i]) && (i == 0 || !strchr(digits, word[i - 1])))
+        if (is_digit(word[i]) && (i == 0 || !is_digit(word[i - 1])))
             count++;
     return count;
 }
@@ -20,7 +36,7 @@ static size_t count_numbers(const char *word, size_t length) {
 // A group of a UUID may have no digit, but then it follows another group.
 static bool is_id(const char *word, size_t length, bool follows_id) {
     size_t numbers = count_numbers(word, length);
-    if (strspn(word, hex_digits) >= length)
+    if (span_of(word, is_hex_digit) >= length)
         return length >= SHORTEST_HEX_ID && (numbers || follows_id);
     return length >= SHORTEST_OTHER_ID && numbers > 1;
 }
@@ -30,9 +46,9 @@ bool gt_fold_numbers(const char *name, char *out, size_t size) {
     size_t length = 0;
     bool has_folded = false;
     while (*name && length + 1 < size) {
-        size_t folded = strspn(name, digits);
+        size_t folded = span_of(name, is_digit);
         if (name >= word_end) {
-            size_t word = strspn(name, word_characters);
+            size_t word = span_of(name, is_of_word);
             bool follows_id = length >= 2 && out[length - 2] == '*' && out[length - 1] == '-';
             word_end = name + word;
             if (is_id(name, word, follows_id))

@@ -19,10 +19,27 @@ struct reading {
 
 static __thread struct reading *volatile reading __attribute__((tls_model("initial-exec")));
 
+static __thread struct gt_tried_pages *tried_pages __attribute__((tls_model("initial-exec")));
+
+void gt_safe_read_remember(struct gt_tried_pages *tried) {
+    if (tried)
+        *tried = (struct gt_tried_pages){0};
+    tried_pages = tried;
+}
+
 // The kernel reads a new signal mask before it rejects an invalid `how`.
-static bool page_is_readable(uintptr_t page) {
+static bool try_page(uintptr_t page) {
     return page && syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_SIZE) == -1 &&
            errno != EFAULT;
+}
+
+static bool page_is_readable(uintptr_t page) {
+    if (!tried_pages)
+        return try_page(page);
+    uintptr_t *known = &tried_pages->pages[page / SMALLEST_PAGE % GT_COUNT(tried_pages->pages)];
+    if (*known != page && try_page(page))
+        *known = page;
+    return *known == page;
 }
 
 // Not memcpy: a sanitizer replaces that, and would report a read of freed memory.

@@ -3,6 +3,14 @@
 
 #include "shim/base/system.h"
 
+// Pages that were found readable, for work that reads the same ones over and over.
+struct gt_tried_pages {
+    uintptr_t pages[512];
+};
+
+// Empties `tried`, and this thread's reads then try no page that is in it; NULL ends that. Another
+// thread may unmap one meanwhile, so call it again often.
+void gt_safe_read_remember(struct gt_tried_pages *tried);
 bool gt_safe_read(uintptr_t address, void *out, size_t size);
 // Reads a text up to its NUL or `size - 1` bytes, and terminates it.
 bool gt_safe_read_text(uintptr_t address, char *out, size_t size);

@@ -24,6 +24,7 @@
 
 enum { DEPTH_LIMIT = 24, WALK_LIMIT = 200000, KNOWN_LIMIT = 1 << 20, LABEL_LIMIT = 1 << 18 };
 enum { PATH_SIZE = 512, NAME_SIZE = 128, FUTILE_WALKS_A_CLASS = 2, FUTILE_WALKS = 32 };
+enum { MODULES_TO_A_TRY = 64 }; // after which their pages are tried again
 static const uint64_t check_interval_ns = 10000000;
 
 enum { NO_STAMP = 0 }; // a module that has no dictionary yet is checked at every use
@@ -63,6 +64,11 @@ static struct {
     bool is_nameless; // no variable holds it
     size_t visited;
     char path[PATH_SIZE];
+    struct gt_tried_pages tried_pages;
+    struct {
+        uintptr_t type;
+        bool is_paddles;
+    } types[16]; // met in this walk
 } tree;
 
 void gt_python_modules_after_fork(void) {
@@ -262,14 +268,22 @@ static void label_tensors(struct gt_python_items items, enum gt_scope_kind kind,
     }
 }
 
+static bool is_paddles(uintptr_t type) {
+    size_t at = gt_mix(0, type) % GT_COUNT(tree.types);
+    if (tree.types[at].type != type) {
+        tree.types[at].type = type;
+        tree.types[at].is_paddles =
+            gt_type_is_layer(type) && !gt_python_type_derives_from(type, "Module");
+    }
+    return tree.types[at].is_paddles;
+}
+
 // What a module allocates while it is being built has only its class for a name, until it is found
 // here. Parameters come last, so that they win where an attribute shares their memory.
 static void label_module(struct known_module *known, const struct gt_module_parts *parts,
                          struct gt_labels *labels) {
     uintptr_t (*data_of)(uintptr_t) =
-        gt_type_is_layer(parts->type) && !gt_python_type_derives_from(parts->type, "Module")
-            ? gt_paddle_tensor_data
-            : gt_tensor_data;
+        is_paddles(parts->type) ? gt_paddle_tensor_data : gt_tensor_data;
     if (known->has_path && GT_LOAD(known->allocated_while_built))
         label_tensors(gt_python_attributes_of(parts->module, parts->attributes), GT_SCOPE_BUFFER,
                       false, data_of, known->instance, labels);
@@ -291,6 +305,8 @@ static void keep_path(uint32_t instance, size_t length) {
 
 // The module's path is the first `length` bytes of tree.path.
 static void walk(uintptr_t module, size_t length, unsigned depth, struct gt_labels *labels) {
+    if (tree.visited % MODULES_TO_A_TRY == 0)
+        gt_safe_read_remember(&tree.tried_pages);
     struct gt_module_parts parts = gt_module_parts_of(module);
     struct known_module *known = parts.children || !depth ? look_closely(module, &parts) : NULL;
     if (!known || known->last_walk == tree.walk)
@@ -366,7 +382,9 @@ static void walk_from(uintptr_t thread_state, uintptr_t module, const struct kno
     tree.model = length ? root->model : note_model(thread_state, module, labels->items);
     tree.walk++;
     tree.visited = 0;
+    memset(tree.types, 0, sizeof tree.types);
     walk(module, length, 0, labels->items ? labels : NULL);
+    gt_safe_read_remember(NULL);
 }
 
 // A slice of a Sequential is no part of it, but its first child is.
