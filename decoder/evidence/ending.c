@@ -82,7 +82,7 @@ struct ending_evidence gather_ending(struct attribution *attribution) {
                 .free = query->bytes,
                 .total = gt_event_total_bytes(query),
             },
-        .has_no_history = text_is(fact(process->trace, GT_FACT_SNAPSHOT_HISTORY), "none"),
+        .has_no_history = trace_has_no_history(process->trace),
         .has_forked = process->fork.op,
         .is_helper = !process->last_event.call,
         .began = fact_number(process->trace, GT_FACT_CLOCK_WALL),

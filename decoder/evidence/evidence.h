@@ -143,7 +143,7 @@ struct memory_evidence {
     uint64_t carried_over; // activations that were there at the previous incident too
     struct row_of_blocks row;
     struct projection step;
-    struct what_if what_if; // only where it is trusted
+    struct what_if what_if; // only where its answer holds
     struct gt_stage stage;
     uint64_t wanted;                 // all that was in use, with the request
     uint64_t most_in_earlier_passes; // counted alike

@@ -99,14 +99,13 @@ static void add_limits_of_snapshot(texts *notes, const struct trace *trace) {
     texts_add(notes, tr("A snapshot shows only PyTorch's own allocator: no context, NCCL, other "
                         "process, size of the device, shape or module's name, and not how the "
                         "program ended. gputrace run records those."));
-    const char *history = fact(trace, GT_FACT_SNAPSHOT_HISTORY);
-    if (text_is(history, "none"))
+    if (trace_has_no_history(trace))
         texts_add(notes, tr("For a history, call torch.cuda.memory._record_memory_history() before "
                             "making the model."));
-    else if (text_is(history, "part"))
+    else if (text_is(fact(trace, GT_FACT_SNAPSHOT_HISTORY), "part"))
         texts_add(notes, tr("Its history covers only a part of the run, so a higher peak or an "
                             "error may be missing, and older memory may have no stack."));
-    if (!text_is(history, "none") && text_is(fact(trace, GT_FACT_SNAPSHOT_TIMES), "no"))
+    if (!trace_has_no_history(trace) && text_is(fact(trace, GT_FACT_SNAPSHOT_TIMES), "no"))
         texts_add(notes, tr("Its actions have no times, so each counts as a microsecond."));
 }
 

@@ -2,14 +2,13 @@
 // c10/core/AllocatorConfig.h.
 #include "decoder/project/caching_allocator.h"
 
+#include "decoder/read/torch_blocks.h"
 #include "decoder/util/list.h"
 #include "decoder/util/numbers.h"
 
 #include <string.h>
 
 enum {
-    BLOCK_UNIT = 512,
-    LARGEST_SMALL_BLOCK = 1 << 20,
     SMALL_SEGMENT = 2 << 20,
     MEDIUM_SEGMENT = 20 << 20,
     SMALLEST_OWN_SEGMENT = 10 << 20, // from here a block gets a segment of its own size

@@ -2,7 +2,6 @@
 
 #include "decoder/attribute/holders.h"
 #include "decoder/project/caching_allocator.h"
-#include "format/facts.h"
 
 enum { NO_POOL = -1 };
 
@@ -156,7 +155,7 @@ static struct what_if replay_tensors(struct attribution *attribution, unsigned d
         .room = room,
     };
     if (replayer.pool == NO_POOL || process->summary->events || process->end == END_RUNNING ||
-        text_is(fact(process->trace, GT_FACT_SNAPSHOT_HISTORY), "none"))
+        trace_has_no_history(process->trace))
         return (struct what_if){0};
     find_segments(&replayer, attribution);
     process_release(replay(&(struct run){0}, process->trace,

@@ -1,11 +1,10 @@
 #include "decoder/read/torch_events.h"
 
+#include "decoder/read/torch_blocks.h"
 #include "format/batch.h"
 #include "vendors/errors.h"
 
 enum { POOL = 1, THREAD = 1, HANDLE = 1 };
-// c10/core/AllocatorConfig.h
-enum { BLOCK_UNIT = 512, LARGEST_SMALL_BLOCK = 1 << 20 };
 enum { EDGE_LIMIT = 1 << 16 };
 
 struct device {

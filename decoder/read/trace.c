@@ -29,6 +29,10 @@ bool trace_is_snapshot(const struct trace *trace) {
     return fact(trace, GT_FACT_SNAPSHOT);
 }
 
+bool trace_has_no_history(const struct trace *trace) {
+    return text_is(fact(trace, GT_FACT_SNAPSHOT_HISTORY), "none");
+}
+
 struct call call_of(const struct trace *trace, unsigned call) {
     const struct call *found = index_pointer(&trace->calls, call);
     return found ? *found : (struct call){.name = "?", .api = GT_API_NONE};

@@ -142,6 +142,8 @@ const char *fact(const struct trace *trace, const char *key);
 uint64_t fact_number(const struct trace *trace, const char *key);
 // It was made from a snapshot of PyTorch's, so it has that allocator's memory and nothing else.
 bool trace_is_snapshot(const struct trace *trace);
+// It is a snapshot of one moment.
+bool trace_has_no_history(const struct trace *trace);
 // Whether a simulator says that it made up something of this kind.
 bool has_guess(const struct trace *trace, const char *kind);
 struct call call_of(const struct trace *trace, unsigned call);
